@@ -12,9 +12,8 @@ NAMES = ["Zorvex", "New Avalon", "Bank of New Avalon", "تهران", "Ærø"]
 WORDS = ["the", "of", "went", "to", "saw", "and", "در", "😀", "bank", ".", "new"]
 
 SMALL_BLOCKS = """
-from namelore.bulk import processes
+from namelore.bulk import blocks, processes
 from namelore.cli.app import main
-from namelore.formats import blocks
 
 blocks.BLOCK_SIZE, processes.PATIENCE = 5000, 0
 if __name__ == "__main__":
@@ -24,7 +23,7 @@ if __name__ == "__main__":
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("namelore.formats.blocks.BLOCK_SIZE", 5000)
+    monkeypatch.setattr("namelore.bulk.blocks.BLOCK_SIZE", 5000)
 
 
 @pytest.fixture(scope="session")

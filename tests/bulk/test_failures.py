@@ -1,5 +1,6 @@
 """Jobs in processes of their own, which are killed or run out of room."""
 
+import os
 import random
 import resource
 import signal
@@ -68,6 +69,20 @@ def test_a_job_killed_at_random_points_ends_as_a_clean_one(start, lines, tmp_pat
         assert (folder / name).read_bytes() == (tmp_path / "clean" / name).read_bytes()
 
 
+def test_ctrl_c_while_workers_start_gives_no_traceback(start, lines, tmp_path):
+    arguments = ["-i", "-", "-o", tmp_path / "out.jsonl", "--workers", 2]
+    with start(
+        *arguments, stdin=subprocess.PIPE, start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as job:  # fmt: skip
+        feed(job, lines[:300])
+        children = psutil.Process(job.pid).children
+        wait_until(lambda: any("numpy" in str(child.memory_maps()) for child in children()[1:]))
+        os.killpg(job.pid, signal.SIGINT)
+        assert b"Traceback" not in job.stderr.read()
+    assert job.returncode == 130
+
+
 def test_a_full_disk_gives_an_error_and_a_job_that_goes_on(start, tagger, source, plainly, tmp_path, caplog):
     """A limit on the size of files fails a write half way, as a full disk does."""
     output = tmp_path / "out.jsonl"
@@ -119,6 +134,36 @@ def test_a_cluster_outlives_its_only_worker(cluster, start, tagger, source, line
     assert job.returncode == 0, notes
     assert output.read_bytes() == plainly(tagger, source)
 
+
+@pytest.fixture(scope="module")
+def address(cluster):
+    """Of a cluster that has a worker."""
+    cluster[1]()
+    return cluster[0]
+
+
+@pytest.mark.parametrize("reachable", [True, False])
+def test_text_is_sent_only_to_workers_that_lack_the_file(
+    reachable, address, tagger, source, lines, plainly, tmp_path, monkeypatch, caplog
+):
+    caplog.set_level("INFO", "namelore")
+    (local := tmp_path / "local.jsonl").write_bytes(b"".join(lines[::-1]))
+    if not reachable:
+        real = os.path.realpath
+        monkeypatch.setattr(
+            os.path, "realpath", lambda path, **how: real(path, **how).replace("local.", "in.")
+        )
+    tag_files(tagger, Job([source, local], cluster=address), tmp_path / "out.jsonl")
+    assert caplog.text.count("local.jsonl: a worker cannot read") == (not reachable)
+    assert (tmp_path / "out.jsonl").read_bytes() == plainly(tagger, source) + plainly(tagger, local)
+
+
+def test_a_cluster_keeps_the_work_before_a_fault(address, tagger, source, lines, tmp_path):
+    output, table = tmp_path / "out.jsonl", tmp_path / "more.csv"
+    table.write_text("no,such\ncolumn,here\n")
+    with pytest.raises(NameloreError, match="no column"):
+        tag_files(tagger, Job([source, table], cluster=address), output)
+    assert (tmp_path / ".out.jsonl.draft").read_bytes().count(b"\n") == len(lines)
     source.write_bytes(b"".join([*lines[:99], b"{\n"]))
     with pytest.raises(NameloreError, match=r"in\.jsonl:100: not a JSON object"):
         tag_files(tagger, Job([source], cluster=address), output)

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import math
 import os
@@ -61,6 +62,23 @@ def test_processes_give_the_same_results_and_a_dead_one_is_explained():
 def test_no_workers_is_refused():
     with pytest.raises(NameloreError, match="1 or more"):
         list(ordered_map(abs, [1], 0))
+
+
+def test_processes_collect_garbage_at_their_parents_pace(monkeypatch):
+    pace = gc.get_threshold
+    monkeypatch.setattr(gc, "get_threshold", lambda: (12_345, *pace()[1:]))
+    (found,) = ordered_map(eval, ["__import__('gc').get_threshold()"], 2, processes=True)
+    assert found[0] == 12_345
+
+
+@pytest.mark.parametrize(
+    ("quota", "cores"), [("150000 100000\n", 2), ("5000 100000\n", 1), ("max 100000\n", 64)]
+)
+def test_usable_cores_follows_a_containers_quota(quota, cores, tmp_path, monkeypatch):
+    (tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr("namelore.core.workers.CPU_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    assert usable_cores() == cores
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no affinity on this system")

@@ -11,6 +11,7 @@ from typing import IO
 
 import msgspec
 
+from namelore.bulk.blocks import Block, split_strings, split_texts
 from namelore.bulk.cluster import on_cluster
 from namelore.bulk.journal import Journal, fingerprint, open_journal, remove_leftovers
 from namelore.bulk.processes import on_cores
@@ -19,7 +20,6 @@ from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, is_stream, open_input, open_output, refuse_overwrite
 from namelore.core.progress import progress
 from namelore.core.workers import usable_cores
-from namelore.formats.blocks import Block, split_strings, split_texts
 from namelore.formats.documents import files_of
 from namelore.formats.notes import HeldNotes, Notes
 from namelore.formats.options import DEFAULTS, ReadOptions

@@ -20,10 +20,10 @@ from typing import IO
 
 import msgspec
 
+from namelore.bulk.blocks import Block
 from namelore.bulk.task import Done, Receipt
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.formats.blocks import Block
 
 log = logging.getLogger(__name__)
 

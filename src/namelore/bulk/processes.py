@@ -1,17 +1,14 @@
 """Running a task on this machine's cores."""
 
-import os
 import pickle
-import signal
-import threading
 import time
 from collections.abc import Generator, Iterator
 from itertools import accumulate, chain
 from typing import Any
 
+from namelore.bulk.blocks import Block
 from namelore.bulk.task import Done, Result, Task
 from namelore.core.workers import ordered_map
-from namelore.formats.blocks import Block
 from namelore.runtime.tagger import MOST_THREADS
 
 PATIENCE = 3.0
@@ -59,19 +56,8 @@ def _share(task: Task[Result]) -> tuple[Any, list[slice]]:
 
 def _start(shared: Any, places: list[slice]) -> None:
     global _task
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the job to answer.
-    threading.Thread(target=_end_with_job, daemon=True).start()
     pickled, *arrays = (memoryview(shared).cast("B")[place] for place in places)
     _task = pickle.loads(pickled, buffers=arrays)
-
-
-def _end_with_job() -> None:
-    """A job that is killed cannot stop its workers, which would wait for it for ever."""
-    from multiprocessing import parent_process
-
-    if job := parent_process():
-        job.join()
-        os._exit(1)
 
 
 def _run(block: Block) -> Done[Any]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
+from namelore.bulk.blocks import Block
 from namelore.core.document import Document
-from namelore.formats.blocks import Block
 from namelore.formats.notes import Note
 from namelore.formats.options import ReadOptions
 from namelore.runtime.tagger import Tagger

@@ -1,8 +1,16 @@
 """The worker pool: an ordered, lazy map, and the count of cores to give it."""
 
+import atexit
+import gc
+import math
 import os
+import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from namelore.core.errors import NameloreError
@@ -13,12 +21,17 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+"""In a container: its microseconds of CPU time in each period, or "max", and then the period's."""
+
 
 def usable_cores() -> int:
-    """The cores that this process may run on, which `taskset` or a scheduler may have narrowed."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may use, which `taskset`, a scheduler or a container may have narrowed."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = map(int, CPU_QUOTA.read_text().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
 
 
 def ordered_map(
@@ -50,7 +63,8 @@ def ordered_map(
     if processes:
         from multiprocessing import get_context
 
-        pool = futures.ProcessPoolExecutor(workers, get_context("spawn"), initializer, initargs)
+        given = (gc.get_threshold(), initializer, initargs)
+        pool = futures.ProcessPoolExecutor(workers, get_context("spawn"), _start_process, given)
     else:
         pool = futures.ThreadPoolExecutor(workers, "namelore", initializer, initargs)
     pending: deque[Future[Result]] = deque()
@@ -78,8 +92,43 @@ def _submitted(
 
     try:
         for item in items:
-            yield pool.submit(function, item)
+            with _interrupts_held():
+                future = pool.submit(function, item)
+            yield future
     except Exception as error:
         failed: Future[Result] = Future()
         failed.set_exception(error)
         yield failed
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker that starts meanwhile is deaf to Ctrl-C from its first import on."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start_process(
+    thresholds: tuple[int, int, int], initializer: Callable[..., object] | None, initargs: tuple[Any, ...]
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(*thresholds)
+    atexit.register(gc.freeze)  # The parent would wait for a last collection.
+    if initializer:
+        initializer(*initargs)
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers, which would wait for it for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
