@@ -169,6 +169,21 @@ def test_a_cluster_keeps_the_work_before_a_fault(address, tagger, source, lines,
         tag_files(tagger, Job([source], cluster=address), output)
 
 
+def test_a_lost_scheduler_gives_one_message(start, source, tmp_path):
+    pytest.importorskip("distributed")
+    options = "--host 127.0.0.1 --port 0 --no-dashboard --dashboard-address 127.0.0.1:0"
+    command = [sys.executable, "-m", "distributed.cli.dask_scheduler", *options.split()]
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        stack.callback(scheduler.kill)
+        address = next(line.split()[-1] for line in scheduler.stderr if "Scheduler at" in line)
+        job = start("-i", source, "-o", tmp_path / "out.jsonl", "--cluster", address)
+        next(line for line in job.stderr if b"no workers" in line)
+        time.sleep(0.5)  # By then it most likely waits for a result. Sooner, it would first try to reconnect.
+    notes = job.communicate(timeout=180)[1].decode()
+    assert job.returncode == 1 and "the cluster failed" in notes and "Traceback" not in notes
+
+
 def test_a_missing_scheduler_is_named(tagger, source, tmp_path, monkeypatch, listed):
     pytest.importorskip("distributed")
     monkeypatch.setattr("namelore.bulk.cluster.CONNECTING_SECONDS", 0.2)

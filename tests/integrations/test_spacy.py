@@ -59,6 +59,13 @@ def test_earlier_entities_and_tokens_are_kept(nlp):
     assert [span.text for span in nlp("Bank of Avalon").ents] == ["Bank of Avalon"]
 
 
+def test_spacy_scores_the_component(nlp):
+    text = "The Bank of Avalon hired Mira"
+    gold = {"entities": [(4, 18, "ORG"), (25, 29, "PER")], "spans": {"sc": [(4, 18, "ORG")]}}
+    scores = nlp.evaluate([spacy.training.Example.from_dict(nlp.make_doc(text), gold)])
+    assert [scores[key] for key in ("ents_p", "ents_r", "spans_sc_p", "spans_sc_r")] == [1, 0.5, 0.5, 1]
+
+
 def test_a_saved_pipeline_is_complete(nlp, names, tmp_path):
     nlp.get_pipe("namelore").tagger.names.add("Zorvex", "DRUG", "Z1")
     wanted = described(nlp(TEXT))

@@ -59,9 +59,9 @@ def serve(tmp_path):
 
     with ExitStack() as stack:
 
-        def start(tagger, edits=tmp_path / "edits.sqlite", **limits):
+        def start(tagger, edits=tmp_path / "edits.sqlite", hosts=(), **limits):
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            app = make_app(tagger, TOKEN, edits, Limits(**limits))
+            app = make_app(tagger, TOKEN, edits, Limits(**limits), hosts)
             server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
             thread = threading.Thread(target=server.run, args=[[listener]])
             thread.start()

@@ -121,9 +121,29 @@ def test_a_failure_is_one_requests_own_and_logs_no_text(client, monkeypatch, cap
     assert "ValueError" in caplog.text and "['Secret'" not in caplog.text
 
 
-def test_other_host_names_are_refused(client):
-    assert client("/health", headers={"Host": "localhost:1"})[0] == 200
-    assert client("/health", headers={"Host": "rebound.example"})[0] == 400
+def test_other_host_names_are_refused(serve, tagger):
+    """Only the header names these hosts. Every request goes to the test's own server."""
+    client = serve(tagger, hosts=["*.Ours.example"])
+    for host in ("localhost:1", "[::1]:1", "192.0.2.7", "ner.ours.EXAMPLE:443"):
+        assert client("/health", headers={"Host": host})[0] == 200
+    for host in ("rebound.example", "127.0.0.1.rebound.example", "notours.example", "[", ""):
+        status, answer = client("/health", headers={"Host": host})
+        assert status == 400 and "--allow-host" in answer["detail"]
+    with pytest.raises(NameloreError, match="Leave out the scheme"):
+        serve(tagger, hosts=["https://ours.example"])
+
+
+def test_a_client_that_closes_after_one_request_sees_the_refusal(serve, tagger):
+    client, body = serve(tagger, body=1000), b"a" * 30_000_000
+    assert client("/tag", body, {"Connection": "close"})[0] == 413
+    assert client("/names", body, {"Connection": "close"})[0] == 401
+    assert client("/tag", b"{", {"Connection": "close"})[0] == 422
+
+
+def test_an_id_may_be_a_number(client):
+    client.edit("/names", {"name": "Zorvex", "label": "ORG", "id": 17})
+    assert client("/tag", {"text": "Zorvex"})[1]["entities"][0]["ids"] == ["17"]
+    assert client.edit("/names/remove", {"name": "Zorvex", "id": 17}) == (200, {"entries": 1})
 
 
 def test_large_and_slow_bodies_are_refused(serve, tagger):

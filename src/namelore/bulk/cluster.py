@@ -27,7 +27,7 @@ def on_cluster(
     task: Task[Result], blocks: Iterator[Block], address: str
 ) -> Generator[Done[Result], None, None]:
     """Each block's result, in order. The scheduler gives a dead worker's blocks to another."""
-    with _connect(address) as client:
+    with _connected(address) as client:
         calls, fault = _Calls(client, task, address), None
         for batch in _batches(blocks):
             if isinstance(batch, NameloreError):
@@ -112,22 +112,34 @@ class _Calls(Generic[Result]):
         try:
             yield
         except Exception as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
             raise NameloreError(
-                f"{self._address}: the cluster failed ({type(error).__name__}: {error}). Check that its "
+                f"{self._address}: the cluster failed ({type(error).__name__}: {cause}). Check that its "
                 "scheduler and workers are up, and have namelore and the model's extras installed."
             ) from error
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
     with needs_extra("dask", "--cluster"):
         from distributed import Client
     try:
-        return Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
         raise NameloreError(
             f"{address}: no Dask scheduler answers. Give the address that `dask scheduler` prints, "
             "such as tcp://127.0.0.1:8786."
         ) from error
+    try:
+        yield client
+    finally:
+        # A client that has lost its scheduler logs a traceback for the attempt to reconnect that this ends.
+        dask_log = logging.getLogger("distributed.client")
+        was_disabled, dask_log.disabled = dask_log.disabled, True
+        try:
+            client.close()
+        finally:
+            dask_log.disabled = was_disabled
 
 
 def _run(task: Task[Result], blocks: bytes, wanted: str) -> tuple[list[Done[Result]], Exception | None]:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
 from spacy.language import Language
+from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
+from spacy.training import Example
 from spacy.util import filter_spans, minibatch
 
 import namelore
@@ -78,6 +80,18 @@ class Component:
         doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, spans=spans, attrs=details)
         doc.ents = _beside([] if self.overwrite_ents else list(doc.ents), spans)
         return doc
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """For `nlp.evaluate`: the scores of `ner`, and those of `spancat`."""
+        examples, key = list(examples), self.spans_key
+        spans = Scorer.score_spans(
+            examples,
+            f"spans_{key}",
+            getter=lambda doc, _: doc.spans.get(key, []),
+            has_annotation=lambda doc: key in doc.spans,
+            allow_overlap=True,
+        )
+        return get_ner_prf(examples) | spans
 
     def to_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> None:
         self.tagger.save(path)

@@ -9,7 +9,6 @@ from typing import Any
 
 from fastapi import FastAPI, Response
 from msgspec.json import encode
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
@@ -20,11 +19,11 @@ from namelore.runtime.tagger import Tagger
 from namelore.server import messages
 from namelore.server.drawing import draw
 from namelore.server.edits import Edits
+from namelore.server.hosts import KnownHosts
 from namelore.server.intake import Limits
 from namelore.server.lanes import Lanes
 from namelore.server.routes import JSON, Routes
 
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data:; "
     "style-src 'self' 'unsafe-inline'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
@@ -37,16 +36,16 @@ def make_app(
     token: str,
     edits: FilePath,
     limits: Limits = Limits(),  # noqa: B008  It is frozen.
-    hosts: Sequence[str] = LOOPBACK_NAMES,
+    hosts: Sequence[str] = (),
 ) -> FastAPI:
     """An ASGI app for one process. `edits` is the file that keeps the edits, which need `token`.
 
-    Only requests to `hosts` are answered, so that no website can reach the server by renaming its address.
+    Besides localhost and IP addresses, it answers only to the names in `hosts`.
     """
     if not token or not token.isascii() or not token.isprintable() or " " in token:
         raise NameloreError("The token must be ASCII letters, digits or punctuation. Choose another.")
-    if wrong := [host for host in hosts if host != "*" and "*" in host.removeprefix("*.")]:
-        raise NameloreError(f'"{wrong[0]}" is no host. Write a name, *.NAME or *.')
+    if wrong := [host for host in hosts if ":" in host or "/" in host]:
+        raise NameloreError(f'"{wrong[0]}" is no host name. Leave out the scheme, the port and the path.')
     kept, editor = Edits(edits, tagger.names), ThreadPoolExecutor(1, "namelore-edit")
 
     @asynccontextmanager
@@ -59,7 +58,7 @@ def make_app(
     app = FastAPI(
         title="namelore", version=version("namelore"), docs_url=None, redoc_url=None, lifespan=lifespan
     )
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
+    app.add_middleware(KnownHosts, hosts=hosts)
     routes = Routes(app, limits, token)
     _add_tagging(routes, tagger)
     _add_editing(routes, kept, editor)

@@ -61,7 +61,7 @@ class Edits:
             self._database.close()
             self._database = None
 
-    def _save(self, rows: list[tuple[str | None, ...]]) -> int:
+    def _save(self, rows: list[tuple[object, ...]]) -> int:
         """Store all the rows or none, and apply what is new in the file. Return how many entries went."""
         try:
             database = self._database = self._database or self._connect()

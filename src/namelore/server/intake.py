@@ -1,6 +1,7 @@
 """What the server takes on: the limits on requests, and reading a body within them."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 
 from starlette.exceptions import HTTPException
@@ -22,6 +23,16 @@ class Limits:
 
 def busy() -> HTTPException:
     return HTTPException(503, "The server's queue is full. Try again shortly.", {"Retry-After": "1"})
+
+
+async def discard_body(request: Request, limits: Limits) -> None:
+    """Before a refusal that ends the connection, or a client still sending sees only a broken pipe."""
+    headers = request.headers
+    if "close" in headers.get("connection", "").lower() and "expect" not in headers:
+        with suppress(TimeoutError, ClientDisconnect, RuntimeError):  # The last, if it was all read.
+            async with asyncio.timeout(limits.upload_seconds):
+                async for _ in request.stream():
+                    pass
 
 
 class Intake:

@@ -1,6 +1,6 @@
 """The bodies of requests and answers. They are both the validation and the OpenAPI schema."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 from msgspec import Meta, Struct
 
@@ -15,7 +15,9 @@ LONGEST_DRAWING = 100_000
 _NO_NUL = r"^[^\x00]*$"
 Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_NAME, pattern=_NO_NUL, examples=["Zorvex"])]
 Label = Annotated[str, Meta(min_length=1, max_length=100, pattern=_NO_NUL, examples=["Chemical"])]
-Id = Annotated[str, Meta(max_length=LONGEST_NAME, pattern=_NO_NUL)]
+Id: TypeAlias = (
+    Annotated[str, Meta(max_length=LONGEST_NAME, pattern=_NO_NUL)] | Annotated[int, Meta(ge=0, le=2**63 - 1)]
+)
 
 
 class Asked(Struct, kw_only=True, forbid_unknown_fields=True):

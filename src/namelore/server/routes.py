@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 
 from namelore.core.errors import NameloreError
 from namelore.server.edits import NotSaved
-from namelore.server.intake import Admission, Intake, Limits
+from namelore.server.intake import Admission, Intake, Limits, discard_body
 from namelore.server.messages import Problem
 
 log = logging.getLogger(__name__)
@@ -71,12 +71,16 @@ class Routes:
 
         def register(handler: Handler) -> Handler:
             async def endpoint(request: Request) -> Response:
-                if needs_token:
-                    self._check_token(request)
-                with Admission(self._intake) as admission:
-                    return Response(
-                        await _run(handler, decode, await admission.read(request)), media_type=JSON
-                    )
+                try:
+                    if needs_token:
+                        self._check_token(request)
+                    with Admission(self._intake) as admission:
+                        answer = await _run(handler, decode, await admission.read(request))
+                except HTTPException as refusal:
+                    if refusal.status_code != 408:
+                        await discard_body(request, self._intake.limits)
+                    raise
+                return Response(answer, media_type=JSON)
 
             self._app.router.add_route(path, endpoint, ["POST"])
             self._paths[path] = {

@@ -16,7 +16,7 @@ from namelore.runtime.tagger import Tagger
 with needs_extra("serve", "The server"):
     import uvicorn
 
-    from namelore.server.app import LOOPBACK_NAMES, make_app
+    from namelore.server.app import make_app
     from namelore.server.intake import Limits
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,8 @@ def serve(
         address, port = listener.getsockname()[:2]
         name = f"[{address}]" if ":" in address else address
         is_private = ipaddress.ip_address(address).is_loopback
-        hosts = [*LOOPBACK_NAMES, name, host, *allowed_hosts] if is_private or allowed_hosts else ["*"]
+        own = [] if ":" in host else [host]
+        hosts = [*own, *allowed_hosts] if is_private or allowed_hosts else ["*"]
         app = make_app(tagger, token, edits, Limits(body=max_body), hosts)
         _warm_up(tagger)
         if not is_private:
