@@ -22,19 +22,24 @@ widen = cast(Callable[[Any], int], np.int64)
 """For a small integer read in a kernel, which would otherwise overflow when run as plain Python."""
 
 
+def prefetch(array: Array, place: int | Key) -> None:
+    """In a kernel, start bringing `array.flat[place]` into the processor's cache. Any place is safe."""
+
+
+_IS_PLAIN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
+if _IS_PLAIN:
+    np.seterr(over="ignore")  # Hashes overflow on purpose.
+else:
+    from namelore.core.compiling import compiled, prefetch  # noqa: F401
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a function on first use, keep the result on disk, and run it outside the GIL.
 
     Numba's own switch NUMBA_DISABLE_JIT=1 leaves it plain Python, and then Numba is not even imported.
     A kernel must give the same result either way, so its integers are int64 throughout.
     """
-    if os.environ.get("NUMBA_DISABLE_JIT") == "1":
-        np.seterr(over="ignore")  # Hashes overflow on purpose.
-        return function
-    import numba
-
-    options: dict[str, Any] = {"cache": True, "nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(_Function, numba.njit(function, **options))
+    return function if _IS_PLAIN else cast(_Function, compiled(function))
 
 
 @kernel

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Array, Floats, Ints, kernel
+from namelore.core.kernels import Array, Floats, Ints, kernel, prefetch
+
+_AHEAD, _CACHE_LINE = 16, 16
+"""In rows, and in values. The tables are far larger than the processor's cache."""
 
 
 class Bags(NamedTuple):
@@ -18,13 +21,17 @@ class Bags(NamedTuple):
 
 @kernel
 def sum_bags(table: Floats, rows: Ints, offsets: Ints, weights: Floats) -> Floats:
-    sums = np.zeros((len(offsets) - 1, table.shape[1]), np.float32)
+    width = table.shape[1]
+    sums = np.empty((len(offsets) - 1, width), np.float32)
     for bag in range(len(sums)):
-        total = sums[bag]
+        for column in range(width):
+            sums[bag, column] = 0
         for place in range(offsets[bag], offsets[bag + 1]):
-            row, weight = table[rows[place]], weights[place]
-            for column in range(len(total)):
-                total[column] += weight * row[column]
+            row, weight, soon = rows[place], weights[place], rows[min(place + _AHEAD, len(rows) - 1)]
+            for column in range(0, width, _CACHE_LINE):
+                prefetch(table, soon * width + column)
+            for column in range(width):
+                sums[bag, column] += weight * table[row, column]
     return sums
 
 

@@ -86,6 +86,19 @@ def token_bags(words: Ints, opens: Flags, evidence: Evidence, channels: int, tap
 
 
 @kernel
+def _starts(scores: Floats, forced: Ints, first: int, beyond: int, floor: float) -> Ints:
+    """The few tokens at which a span may start."""
+    may_start = np.zeros(len(scores), np.bool_)
+    for span in range(len(forced)):
+        may_start[forced[span, 0]] = True
+    starts, count = np.empty(beyond - first, np.int64), 0
+    for token in range(first, beyond):
+        starts[count] = token
+        count += may_start[token] or scores[token, 0] >= floor
+    return starts[:count]
+
+
+@kernel
 def propose(
     scores: Floats, opens: Flags, forced: Ints, first: int, beyond: int, floor: float, longest: int
 ) -> Ints:
@@ -99,7 +112,7 @@ def propose(
     most = MOST_ENDS
     promises, chosen = np.empty(most, np.float32), np.empty(most, np.int64)
     count = due = 0
-    for start in range(first, beyond):
+    for start in _starts(scores, forced, first, beyond, floor):
         kept, link = 0, scores[start, 0]
         for end in range(start + 1, min(start + longest, len(opens)) + 1):
             if link < floor:

@@ -23,9 +23,9 @@ from namelore.runtime.words import Lexicon, WordVectors, describe_words, known_f
 from namelore.text.tokens import PARAGRAPH, Tokens
 
 STAGES = ("words", "tokens", "spans")
-WINDOW = 2048
+WINDOW = 4096
 """Tokens that go through the network at once. Fewer cost more calls, and more outgrow the cache."""
-WORDS_AHEAD = 8192
+WORDS_AHEAD = 16384
 """Tokens whose new words are encoded at once, so that the word stage seldom displaces the encoder."""
 PROMISE_FLOOR = 0.02
 

@@ -11,8 +11,8 @@ CAPACITY = 64_000
 
 
 @kernel
-def _enter(forms: Ints, slots: Ints, count: int) -> tuple[Ints, Ints]:
-    """Number each form, new ones from `count` on. Return the numbers, and each new form's first token."""
+def _enter(forms: Ints, slots: Ints, free: Ints, uses: Ints) -> tuple[Ints, Ints]:
+    """Number each form, new ones from `free`. Return the numbers, and each new form's first token."""
     words, new = np.empty(len(forms), np.int64), np.empty(len(forms), np.int64)
     fresh = 0
     for token, form in enumerate(forms):
@@ -20,9 +20,10 @@ def _enter(forms: Ints, slots: Ints, count: int) -> tuple[Ints, Ints]:
         while slots[slot, 1] and slots[slot, 0] != form:
             slot = (slot + 1) & (len(slots) - 1)
         if not slots[slot, 1]:
-            slots[slot, 0], slots[slot, 1], new[fresh] = form, count + fresh, token
+            slots[slot, 0], slots[slot, 1], new[fresh] = form, free[fresh], token
             fresh += 1
         words[token] = slots[slot, 1]
+        uses[words[token]] += 1
     return words, new[:fresh]
 
 
@@ -36,14 +37,21 @@ class WordCache:
         self._vectors = self.table[len(marks) :].reshape(CAPACITY, -1)
         self._vectors[0] = edge
         self._slots = np.zeros((2 << CAPACITY.bit_length(), 2), np.int64)
-        self._count, self._encode = 1, encode
+        self._free, self._uses, self._encode = np.arange(1, CAPACITY), np.zeros(CAPACITY, np.int64), encode
 
     def look_up(self, tokens: Tokens, first: int, beyond: int) -> Ints:
         """The word number of each token in a range. The numbers hold until the next call."""
-        if self._count + beyond - first > CAPACITY:
-            self._slots[:], self._count = 0, 1
-        words, new = _enter(tokens.forms[first:beyond], self._slots, self._count)
+        if beyond - first > len(self._free):
+            self._keep_most_used(min(CAPACITY // 2, CAPACITY - 1 - (beyond - first)))
+        words, new = _enter(tokens.forms[first:beyond], self._slots, self._free, self._uses)
         if len(new):
-            self._vectors[self._count : self._count + len(new)] = self._encode(tokens, new + first)
-            self._count += len(new)
+            self._vectors[self._free[: len(new)]] = self._encode(tokens, new + first)
+            self._free = self._free[len(new) :]
         return words
+
+    def _keep_most_used(self, count: int) -> None:
+        held = self._slots[self._slots[:, 1] > 0]
+        forms, words = held[np.argsort(-self._uses[held[:, 1]])].T.copy()
+        self._slots[:] = self._uses[:] = 0
+        _enter(forms[:count], self._slots, words, self._uses)
+        self._free = np.concatenate([np.sort(words[count:]), self._free])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import Ints, grown, kernel
+from namelore.core.kernels import Ints, kernel
 from namelore.text import characters as ch
 from namelore.text.tokens import CASELESS, LOWER, PARAGRAPH, TITLE, Tokens
 
@@ -50,32 +50,35 @@ def _defined_end(tokens: Tokens, start: int, end: int, traits: Ints, folded: Int
 
 
 @kernel
-def _uses(tokens: Tokens, starts: Ints, ends: Ints, traits: Ints, folded: Ints) -> Ints:
-    uses = np.empty((16, 3), np.int64)
-    forms = tokens.forms
-    # The definitions in force: an open-addressed table of (start, end, span), by the first token's form.
-    slots = np.zeros((0, 3), np.int64)
-    count = span = text = 0
+def _definitions(tokens: Tokens, starts: Ints, ends: Ints, traits: Ints, folded: Ints) -> Ints:
+    """Rows of (start, end, span): the abbreviation in the bracket after each span that has one."""
+    found, count = np.empty((len(starts), 3), np.int64), 0
+    for span, end in enumerate(ends):
+        if end + 2 < len(tokens.starts) and tokens.codes[tokens.starts[end]] == 0x28:
+            found[count, 0], found[count, 2] = end + 1, span
+            found[count, 1] = _defined_end(tokens, starts[span], end, traits, folded)
+            count += found[count, 1] > 0
+    return found[:count]
+
+
+@kernel
+def _uses(forms: Ints, text_firsts: Ints, starts: Ints, definitions: Ints, slots: Ints) -> Ints:
+    """`slots` is an open-addressed table for the definitions in force, by the first token's form."""
+    uses = np.empty((len(forms), 3), np.int64)
+    count = due = text = 0
     for token in range(len(forms)):
-        while tokens.text_firsts[text + 1] <= token:
+        while text_firsts[text + 1] <= token:
             text += 1
-        while span < len(starts) and starts[span] == token:
-            is_bracket = ends[span] + 2 < len(forms) and tokens.codes[tokens.starts[ends[span]]] == 0x28
-            close = _defined_end(tokens, token, ends[span], traits, folded) if is_bracket else 0
-            if close:
-                if not len(slots):
-                    slots = np.zeros((2 * len(starts) + 1, 3), np.int64)
-                first = ends[span] + 1
-                slot = _slot(slots, forms, first, close, tokens.text_firsts[text])
-                if slots[slot, 0] != first:  # of several spans before one bracket, the longest comes first
-                    slots[slot, 0], slots[slot, 1], slots[slot, 2] = first, close, span
-            span += 1
-        if len(slots) and slots[forms[token] % len(slots), 0] > tokens.text_firsts[text]:
-            for end in range(min(token + _MOST_TOKENS, tokens.text_firsts[text + 1]), token, -1):
-                slot = _slot(slots, forms, token, end, tokens.text_firsts[text])
-                if tokens.text_firsts[text] < slots[slot, 0] <= token:
-                    if count == len(uses):
-                        uses = grown(uses)
+        while due < len(definitions) and starts[definitions[due, 2]] == token:
+            first, close, span = definitions[due, 0], definitions[due, 1], definitions[due, 2]
+            slot = _slot(slots, forms, first, close, text_firsts[text])
+            if slots[slot, 0] != first:  # of several spans before one bracket, the longest comes first
+                slots[slot, 0], slots[slot, 1], slots[slot, 2] = first, close, span
+            due += 1
+        if slots[forms[token] & (len(slots) - 1), 0] > text_firsts[text]:
+            for end in range(min(token + _MOST_TOKENS, text_firsts[text + 1]), token, -1):
+                slot = _slot(slots, forms, token, end, text_firsts[text])
+                if text_firsts[text] < slots[slot, 0] <= token:
                     uses[count, 0], uses[count, 1], uses[count, 2] = token, end, slots[slot, 2]
                     count += 1
                     break
@@ -85,14 +88,14 @@ def _uses(tokens: Tokens, starts: Ints, ends: Ints, traits: Ints, folded: Ints) 
 @kernel
 def _slot(slots: Ints, forms: Ints, start: int, end: int, text_first: int) -> int:
     """The slot that holds these tokens, or a free one. Slots filled for earlier texts count as free."""
-    slot = forms[start] % len(slots)
+    slot = forms[start] & (len(slots) - 1)
     while slots[slot, 0] > text_first:
         same = slots[slot, 1] - slots[slot, 0] == end - start
         for offset in range(end - start if same else 0):
             same &= forms[slots[slot, 0] + offset] == forms[start + offset]
         if same:
             break
-        slot = (slot + 1) % len(slots)
+        slot = (slot + 1) & (len(slots) - 1)
     return int(slot)
 
 
@@ -101,4 +104,8 @@ def abbreviation_uses(tokens: Tokens, starts: Ints, ends: Ints) -> Ints:
 
     A use is the abbreviation as written in the brackets, from there to the end of that text.
     """
-    return _uses(tokens, starts, ends, ch.TRAITS, ch.FOLDED)
+    definitions = _definitions(tokens, starts, ends, ch.TRAITS, ch.FOLDED)
+    if not len(definitions):
+        return definitions
+    slots = np.zeros((16 << len(definitions).bit_length(), 3), np.int64)
+    return _uses(tokens.forms, tokens.text_firsts, starts, definitions, slots)

@@ -100,21 +100,21 @@ def _learn(code: int) -> None:
 
 
 @kernel
-def _all_met(codes: Array, traits: Ints) -> bool:
-    for code in codes:  # noqa: SIM110
-        if traits[code] == 0:
-            return False
-    return True
+def _next_unmet(codes: Array, traits: Ints, start: int) -> int:
+    for at in range(start, len(codes)):
+        if traits[codes[at]] == 0:
+            return at
+    return len(codes)
 
 
 def code_points(text: str) -> Array:
     """The text as an array, with every character in it entered in TRAITS and FOLDED."""
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    if not _all_met(codes, TRAITS):
+    at = 0
+    while (at := _next_unmet(codes, TRAITS, at)) < len(codes):
         with _filling:
-            for code in set(text):
-                if TRAITS[ord(code)] == 0:
-                    _learn(ord(code))
+            if TRAITS[codes[at]] == 0:
+                _learn(int(codes[at]))
     return codes
 
 
