@@ -126,14 +126,15 @@ def test_equations_1_to_3(words, feed, attention, utterance):
         at = row * WIDTH + start, end - start - 1
         h = torch.cat(both_ways(network.context, inputs[row, : LENGTHS[row]]), 1)
         s = (mlp @ torch.cat([h[start], h[start:end].mean(0), h[end - 1]]) + region.first.bias).relu()
-        s = torch.cat([s, feed["utterances"][at]])
+        s, classifier = torch.cat([s, feed["utterances"][at]]), network.hidden.weight
         if attention:
             bilinear, linear = network.attention.bilinear.weight, network.attention.linear
             outside = [h[k] for k in range(LENGTHS[row]) if not start <= k < end]
             weights = [torch.tanh(s @ bilinear @ h_k + linear(h_k)).exp() for h_k in outside]
             terms = (weight / sum(weights) * h_k for weight, h_k in zip(weights, outside, strict=True))
             s = torch.cat([s, sum(terms, torch.zeros(8))])
-        close(found[at], network.output(network.hidden(s).relu()).log_softmax(0))
+            classifier = torch.cat([classifier, network.attention.read.weight], 1)
+        close(found[at], network.output((classifier @ s + network.hidden.bias).relu()).log_softmax(0))
 
 
 def utterance_of(network, vectors):

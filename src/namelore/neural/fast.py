@@ -1,7 +1,6 @@
 """The `fast` model: the span network with cached words, a narrow encoder and proposed spans."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +14,6 @@ from namelore.neural.batches import Batch, Batcher, Noise
 from namelore.neural.corpus import MOST_FEATURES, Corpus, build_corpus
 from namelore.neural.embedding import SparseTable, sum_rows
 from namelore.neural.export import export
-from namelore.neural.muon import Muon
 from namelore.neural.network import Shape, SpanNetwork
 from namelore.neural.trainer import Learner, Schedule, repeatable, train
 from namelore.neural.warm_start import inherit
@@ -71,7 +69,6 @@ class SpanLearner(Learner):
         self.labels, self.channels = len(examples.channels.labels), len(examples.channels)
         self.network = SpanNetwork(shape, self.labels, self.channels, corpus.vectors.values.shape[1])
         self.embeddings = SparseTable(len(corpus.spread), shape.embedding, settings.table_rate)
-        self.muon = Muon(self.network.hidden_matrices(), 2 * settings.schedule.rate)
         gold = examples.gold.spans
         longest = int((gold.ends - gold.starts)[gold.ends <= examples.train_end].max())
         self.geometry = Geometry(longest, shape.taps, shape.distances)
@@ -125,12 +122,10 @@ class SpanLearner(Learner):
             self.network.labelled_edges(states), marks.flatten(1), known, reduction="sum"
         )
 
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        hidden = set(self.muon.matrices)
-        return [{"params": [each for each in self.parameters() if each not in hidden]}]
+    def hidden_matrices(self) -> list[Tensor]:
+        return self.network.hidden_matrices()
 
     def step(self, pace: float) -> None:
-        self.muon.step(pace)
         self.embeddings.step(pace)
 
     def candidates(self, batch: Batch) -> Candidates:

@@ -3,7 +3,20 @@
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+_NARROWEST = 24
+
+
+def matrices_of(network: nn.Module) -> list[Tensor]:
+    """The weights of linear and recurrent layers, but for the narrow ones that give a score for each label."""
+    layers = (each for each in network.modules() if isinstance(each, nn.Linear | nn.LSTM | nn.LSTMCell))
+    return [
+        weights
+        for layer in layers
+        for weights in layer.parameters()
+        if weights.requires_grad and weights.dim() == 2 and min(weights.shape) >= _NARROWEST
+    ]
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

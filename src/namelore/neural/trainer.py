@@ -3,6 +3,7 @@
 import logging
 import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from torch import Tensor, nn
 from namelore.core.kernels import Array
 from namelore.core.progress import progress
 from namelore.neural.batches import Batch, Batcher
+from namelore.neural.muon import Muon
 from namelore.runtime.examples import Examples
 from namelore.runtime.job import Chance, Count, Rate
 from namelore.runtime.model import Candidates
@@ -36,6 +38,7 @@ class Schedule:
     batch: Count | None = None
     """Tokens in a step. By default, more for a larger corpus."""
     rate: Rate = 4e-3
+    """AdamW's. Muon's is twice that."""
     decay: Chance = 0.05
     clip: Annotated[float, Meta(gt=0)] | None = None
     checks: tuple[Chance, ...] = (0.125, 0.25, 0.5)
@@ -68,12 +71,16 @@ class Learner(nn.Module, ABC):
     @abstractmethod
     def candidates(self, batch: Batch) -> Candidates: ...
 
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        """For AdamW. A group may set its own `lr`."""
-        return [{"params": [each for each in self.parameters() if each.requires_grad]}]
+    def hidden_matrices(self) -> list[Tensor]:
+        """The weights that learn by Muon. The others learn by AdamW."""
+        return []
+
+    def own_rates(self) -> dict[Tensor, float]:
+        """The weights that do not learn at the schedule's rate."""
+        return {}
 
     def step(self, pace: float) -> None:
-        """Update whatever the optimiser does not hold. `pace` scales the learning rate."""
+        """Update whatever the optimisers do not hold. `pace` scales the learning rate."""
 
     @property
     def device(self) -> torch.device:
@@ -100,6 +107,16 @@ def repeatable(seed: int, threads: int) -> Iterator[None]:
                 torch.use_deterministic_algorithms(was_strict)
 
 
+def _optimisers(learner: Learner, schedule: Schedule) -> tuple[torch.optim.AdamW, Muon]:
+    muon = Muon(learner.hidden_matrices(), 2 * schedule.rate)
+    hidden, own_rates, by_rate = set(muon.matrices), learner.own_rates(), defaultdict(list)
+    for weights in learner.parameters():
+        if weights.requires_grad and weights not in hidden:
+            by_rate[own_rates.get(weights, schedule.rate)].append(weights)
+    groups = [{"params": members, "lr": rate} for rate, members in by_rate.items()]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.decay, fused=True), muon
+
+
 def train(
     learner: Learner, batcher: Batcher, schedule: Schedule, precision: float | None
 ) -> tuple[Tuning, dict[str, Any]]:
@@ -107,9 +124,7 @@ def train(
     examples = batcher.examples
     learner.to("cuda" if torch.cuda.is_available() else "cpu")
     steps, size = schedule.plan(examples)
-    optimiser = torch.optim.AdamW(
-        learner.parameter_groups(), schedule.rate, (0.9, 0.98), weight_decay=schedule.decay, fused=True
-    )
+    optimiser, muon = _optimisers(learner, schedule)
     rates = [group["lr"] for group in optimiser.param_groups]
 
     def batches(with_held_out: bool) -> Iterator[Batch]:
@@ -147,6 +162,7 @@ def train(
             if schedule.clip:
                 nn.utils.clip_grad_norm_(learner.parameters(), schedule.clip)
             optimiser.step()
+            muon.step(pace)
             learner.step(pace)
             advance(1)
             if done == tuned_at:

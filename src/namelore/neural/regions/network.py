@@ -43,11 +43,13 @@ class RegionEncoder(nn.Module):
 class ContextAttention(nn.Module):
     """Equations 2 and 3: c sums the states outside the span, weighted by softmax(tanh(sΛh + Wh + b)).
 
-    A span that fills its sentence has no context and gets zeros.
+    It gives c as the classifier's first layer reads it. That layer commutes with the sum, so it is applied to
+    tokens and not to spans. A span that fills its sentence has no context and gets zeros.
     """
 
-    def __init__(self, width: int, region: int) -> None:
+    def __init__(self, width: int, region: int, classifier: int) -> None:
         super().__init__()
+        self.read = nn.Linear(width, classifier, bias=False)
         self.bilinear, self.linear = nn.Linear(width, region, bias=False), nn.Linear(width, 1)
         nn.init.zeros_(self.bilinear.weight)  # so that tanh does not start saturated
 
@@ -62,7 +64,7 @@ class ContextAttention(nn.Module):
         # Scores lie between -1 and 1, so their exponentials need no shift.
         weights = scores.exp() * (outside & (column < lengths[:, None, None]))
         weights = weights / weights.sum(2, keepdim=True).clamp(min=0.1)
-        contexts: Tensor = weights @ states
+        contexts: Tensor = weights @ self.read(states)
         return contexts.view(rows * tokens, longest, -1)
 
 
@@ -76,8 +78,8 @@ class RegionNetwork(nn.Module):
         self.context, self.dropout = BiLSTM(inputs.width, shape.hidden), Dropout(shape.dropout)
         self.region = RegionEncoder(width, shape.region)
         self.marks = Marks(inputs.channels, shape.region) if inputs.channels else None
-        self.attention = ContextAttention(width, region) if shape.attention else None
-        self.hidden = nn.Linear(region + width * shape.attention, shape.classifier)
+        self.attention = ContextAttention(width, region, shape.classifier) if shape.attention else None
+        self.hidden = nn.Linear(region, shape.classifier)
         self.output = nn.Linear(shape.classifier, labels + 1)
         nn.init.constant_(self.output.bias[:-1], -4.0)
 
@@ -91,6 +93,7 @@ class RegionNetwork(nn.Module):
         if self.has_gazetteer:
             regions = torch.cat([regions, feed["utterances"]], 2)
         regions = self.dropout(regions)
+        hidden = self.hidden(regions)
         if self.attention is not None:
-            regions = torch.cat([regions, self.attention(regions, states, feed["lengths"])], 2)
-        return {"logs": self.output(self.hidden(regions).relu()).log_softmax(2)}
+            hidden = hidden + self.attention(regions, states, feed["lengths"])
+        return {"logs": self.output(hidden.relu()).log_softmax(2)}

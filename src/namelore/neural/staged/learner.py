@@ -4,7 +4,7 @@ import logging
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -17,6 +17,7 @@ from namelore.core.workers import usable_cores
 from namelore.decode.spans import Spans
 from namelore.neural.batches import Batch, Batcher, Noise
 from namelore.neural.corpus import build_corpus
+from namelore.neural.muon import matrices_of
 from namelore.neural.staged.encoder import Encoder, EncoderUse, default_encoder
 from namelore.neural.staged.stages import as_arrays, as_tensors, export_stage
 from namelore.neural.staged.words import Share, TokenInputs, WordEncoder, Words
@@ -143,13 +144,14 @@ class StagedLearner(Learner):
         opens, nothing = self.examples.opens_sentence[batch.tokens], np.empty((0, 2), np.int64)
         return score(self.examples.tokens, batch.tokens, opens, batch.evidence, nothing)
 
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        pretrained = set(self.stages["encoder"].parameters()) if self.encoder_rate else set()
-        learnt = [each for each in self.parameters() if each.requires_grad]
-        return [
-            {"params": [each for each in learnt if each not in pretrained]},
-            {"params": [each for each in learnt if each in pretrained], "lr": self.encoder_rate},
-        ]
+    def hidden_matrices(self) -> list[Tensor]:
+        pretrained = self.own_rates()
+        return [each for each in matrices_of(self) if each not in pretrained]
+
+    def own_rates(self) -> dict[Tensor, float]:
+        return dict.fromkeys(
+            self.stages["encoder"].parameters() if self.encoder_rate else (), self.encoder_rate
+        )
 
     def with_gradients(self, value: float, tensors: list[Tensor], gradients: list[Array]) -> Tensor:
         """A loss whose value and gradients come from a dynamic program outside PyTorch."""
