@@ -1,15 +1,16 @@
-"""Compare the CRF with python-crfsuite at first order, with the very same features.
+"""Compare the CRF with python-crfsuite at first order with the same features, and mining with tagging.
 
-    python benchmarks/crf_speed.py DATA/bc5cdr
-    python benchmarks/crf_speed.py DATA/nsurl --features paper
+    python benchmarks/crf_speed.py DATA/bc5cdr --features paper
 
-Times are CPU seconds on one thread. namelore's run from text to entities with their probabilities.
-CRFsuite is given a head start: namelore finds its features for it, untimed, and it pays only for turning
-them into the strings that it reads. It returns the best tags, with no probabilities.
+Times are CPU seconds on one thread, from documents to a model and from text to entities. CRFsuite gets the
+paper's features from a few lines of Python, as its users write them. For the default features it has a head
+start: namelore finds them, untimed, and it pays only for turning them into strings. Only namelore gives
+probabilities. The ratios are at equal F1: they take namelore's shortest training that scores no lower.
 """
 
 import argparse
 import os
+import re
 import tempfile
 import time
 from itertools import pairwise
@@ -21,13 +22,20 @@ import numpy as np
 import pycrfsuite
 
 import namelore
+from namelore import Document, Entity
 from namelore.crf.corpus import build_corpus, gather
 from namelore.crf.features import FEATURE_SETS
-from namelore.decode.chain import spans_of, tags_of
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.harvest.mining import mine
 from namelore.runtime.channels import Channels
 from namelore.runtime.job import Job
 from namelore.runtime.words import build_lexicon
+from namelore.text.tokens import tokenise
+
+EPOCHS = (2, 3, 5, None)
+# CRFsuite's usual algorithm, and its quickest. The settings are the best of a few on BC5CDR's dev text.
+ALGORITHMS = {"lbfgs": {"c1": 0.05, "c2": 0.001, "max_iterations": 60}, "pa": {"max_iterations": 10}}
+WORD = re.compile(r"\w+|\S")
 
 
 def timed(work, repeats=1):
@@ -40,78 +48,110 @@ def timed(work, repeats=1):
     return result, min(seconds)
 
 
-class Peer:
-    def __init__(self, train, test, features):
-        self.labels = tuple(sorted({entity.label for each in train for entity in each.entities}))
-        self.examples = examples = Job("crf", train, test, Snapshot(), Channels(self.labels, ())).examples()
-        corpus, _ = build_corpus(examples, FEATURE_SETS[features], [build_lexicon([])])
-        self.rows, self.offsets, _ = gather(corpus, np.arange(examples.dev_end), 0.0, 0.0, 0)
-        self.names = np.array([f"{row:x}" for row in range(self.rows.max() + 1)], object)
-        self.tags = tags_of(examples.gold.spans, examples.dev_end)
-        bounds = list(pairwise(examples.sentences.tolist()))
-        self.train = [each for each in bounds if each[0] < examples.train_end]
-        self.test = bounds[len(self.train) :]
+def paper_features(text):
+    """Each token's place, and its features."""
+    found = list(WORD.finditer(text))
+    words = ["^", "^", *(word[0].lower() for word in found), "$"]
+    around = zip(words, words[1:], words[2:], words[3:], strict=False)
+    features = [[f"w={w3}", f"l={w2}", f"r={w4}", f"p={w1} {w2}"] for w1, w2, w3, w4 in around]
+    return [word.span() for word in found], features
 
-    def features(self, first, beyond):
-        offsets = self.offsets[first : beyond + 1]
-        names = self.names[self.rows[offsets[0] : offsets[-1]]].tolist()
-        return [names[start:end] for start, end in pairwise((offsets - offsets[0]).tolist())]
 
-    def fit(self, iterations, path):
-        trainer = pycrfsuite.Trainer("lbfgs", {"c1": 0.05, "c2": 0.05, "max_iterations": iterations}, False)
-        for first, beyond in self.train:
-            trainer.append(self.features(first, beyond), list(map(str, self.tags[first:beyond].tolist())))
+def default_features(train, test):
+    """A function like `paper_features`, for these documents only."""
+    labels = tuple(sorted({entity.label for each in train for entity in each.entities}))
+    examples = Job("crf", train, test, Snapshot(), Channels(labels, ())).examples()
+    corpus, _ = build_corpus(examples, FEATURE_SETS["default"], build_lexicon([]))
+    rows, offsets, _ = gather(corpus, np.arange(examples.dev_end), 0.0, 0.0, 0)
+    strings, tokens = np.array([f"{row:x}" for row in range(rows.max() + 1)], object), examples.tokens
+    numbers = {document.text: number for number, document in enumerate(train + test)}
+
+    def features(text):
+        first, beyond = tokens.text_firsts[numbers[text] : numbers[text] + 2]
+        places = np.c_[tokens.starts[first:beyond], tokens.ends[first:beyond]]
+        own = offsets[first : beyond + 1]
+        names = strings[rows[own[0] : own[-1]]].tolist()
+        bags = [names[start:end] for start, end in pairwise((own - own[0]).tolist())]
+        return (places - tokens.text_starts[numbers[text]]).tolist(), bags
+
+    return features
+
+
+def run_crfsuite(train, test, describe, algorithm):
+    def fit(path):
+        trainer = pycrfsuite.Trainer(algorithm, ALGORITHMS[algorithm], verbose=False)
+        for document in train:
+            places, features = describe(document.text)
+            tags = ["O"] * len(document.text)
+            for each in document.entities:
+                tags[each.start : each.end] = [f"I-{each.label}"] * (each.end - each.start)
+                tags[each.start] = f"B-{each.label}"
+            trainer.append(features, [tags[start] for start, _ in places])
         trainer.train(path)
 
-    def f1(self, tagged):
-        """An I that continues nothing begins a name."""
-        tags = np.array([int(tag) for sentence in tagged for tag in sentence])
-        before = np.r_[0, tags[:-1]]
-        tags -= (tags > 0) & (tags % 2 == 0) & (before != tags) & (before != tags - 1)
-        found, gold = (
-            set(zip(*spans_of(each)[:3], strict=True))
-            for each in (tags, self.tags[self.examples.train_end :])
-        )
-        return 2 * len(found & gold) / (len(found) + len(gold) + self.examples.gold.dev_missed)
+    def tag(text):
+        (places, features), entities, before = describe(text), [], "O"
+        for (start, end), own in zip(places, tagger.tag(features), strict=True):
+            if own[0] == "I" and own[2:] == before[2:]:
+                start = entities.pop().start
+            if own != "O":
+                entities.append(Entity(start, end, text[start:end], own[2:]))
+            before = own
+        return Document(text, entities)
 
-    def run(self, iterations, path):
-        _, training = timed(lambda: self.fit(iterations, path))
+    with tempfile.TemporaryDirectory() as scratch:
+        _, training = timed(lambda: fit(f"{scratch}/model"))
         tagger = pycrfsuite.Tagger()
-        tagger.open(path)
-        tagged, tagging = timed(lambda: [tagger.tag(self.features(*each)) for each in self.test], 3)
-        return self.f1(tagged), training, tagging
+        tagger.open(f"{scratch}/model")
+        found, tagging = timed(lambda: [tag(document.text) for document in test], 3)
+    return namelore.evaluate(test, pred=found).f1, training, tagging
 
 
-def run_namelore(train, dev, test, features):
-    config = {"features": features, "order": 1, "decoding": "marginal"}
-    namelore.train(dev[:50], arch="crf", config=config | {"epochs": 1})  # so that compiling is not timed
-    tagger, training = timed(lambda: namelore.train(train, dev=dev, arch="crf", config=config))
+def run_namelore(train, test, features, epochs):
+    config = {"features": features, "order": 1, "epochs": epochs}
+    tagger, training = timed(lambda: namelore.train(train, arch="crf", config=config))
     tagger.workers = 1
     found, tagging = timed(lambda: list(tagger.pipe(document.text for document in test)), 3)
-    return namelore.evaluate(test, pred=found).f1, training, tagging
+    return tagger, (namelore.evaluate(test, pred=found).f1, training, tagging)
+
+
+def compare_mining(name, tagger, texts):
+    _, tagging = timed(lambda: sum(1 for _ in tagger.pipe(texts)), 4)
+    _, mining = timed(lambda: mine(tagger, texts).rows(), 4)
+    print(f"Mining with {name} runs at {tagging / mining:.0%} of the speed of tagging.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path, help="a folder with flat train, dev and test as .jsonl.gz")
+    parser.add_argument("corpus", type=Path, help="a folder with flat train and test as .jsonl.gz")
     parser.add_argument("--features", choices=FEATURE_SETS, default="default")
-    parser.add_argument("--iterations", type=int, nargs="+", default=[25, 50, 100], help="CRFsuite's")
     given = parser.parse_args()
-    train, dev, test = (
-        list(namelore.read_documents(given.corpus / f"{split}.jsonl.gz"))
-        for split in ("train", "dev", "test")
-    )
-    peer = Peer(train, test, given.features)
+    train, test = (list(namelore.read_documents(given.corpus / f"{s}.jsonl.gz")) for s in ("train", "test"))
+    length = len(tokenise([document.text for document in test]).keys)
 
-    def show(name, f1, training, tagging):
-        speed = (peer.examples.dev_end - peer.examples.train_end) / tagging
-        print(f"| {name} | {100 * f1:.1f} | {training:.1f} | {speed:,.0f} |", flush=True)
+    def show(name, f1, training, tagging, ratios=""):
+        print(
+            f"| {name} | {100 * f1:.1f} | {training:.2f} | {length / tagging:,.0f} | {ratios} |", flush=True
+        )
 
-    print("| System | Test F1 | Training, CPU s | Tagging, tokens/s |\n|---|---|---|---|")
-    show("namelore", *run_namelore(train, dev, test, given.features))
-    with tempfile.TemporaryDirectory() as scratch:
-        for iterations in given.iterations:
-            show(f"CRFsuite, {iterations} iterations", *peer.run(iterations, f"{scratch}/model"))
+    print("| System | Test F1 | Training, CPU s | Tagging, tokens/s | Times as fast at equal F1 |")
+    print("|---" * 5 + "|")
+    run_namelore(train[:500], test[:50], given.features, 1)  # so that compiling is not timed
+    ours = []
+    for epochs in EPOCHS:
+        tagger, result = run_namelore(train, test, given.features, epochs)
+        ours.append(result)
+        show(f"namelore, {epochs or 'default'} epochs", *result)
+    describe = paper_features if given.features == "paper" else default_features(train, test)
+    for algorithm in ALGORITHMS:
+        f1, training, tagging = run_crfsuite(train, test, describe, algorithm)
+        equal = next((each for each in ours if each[0] >= f1), None)
+        ratios = f"{training / equal[1]:.1f} / {tagging / equal[2]:.1f}" if equal else "never equal"
+        show(f"CRFsuite, {algorithm}", f1, training, tagging, ratios)
+    print()
+    texts = [document.text for document in train + test]
+    compare_mining("this CRF", tagger, texts)
+    compare_mining("the bundled model", namelore.load(workers=1), texts)
 
 
 if __name__ == "__main__":

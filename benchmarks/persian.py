@@ -19,6 +19,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import namelore
 from namelore.api.mining import mine
 from namelore.core.files import open_output
+from namelore.text.tokens import tokenise
 from namelore.training.filters import PAPER_FILTERS, apply_filters, sentences
 
 PAPER = {"features": "paper"}
@@ -95,9 +96,13 @@ class Bench:
         result = {
             "cpu": earlier["cpu"] + time.process_time() - cpu,
             "wall": earlier["wall"] + time.monotonic() - wall,
-            "dev": 100 * tagger.model.facts.training["dev_f1"],
+            "dev": 100 * namelore.evaluate(dev, tagger).f1,
         }
-        return result | scores(test, list(tagger.pipe(document.text for document in test)))
+        tagger.workers, texts, cpu = 1, [document.text for document in test], time.process_time()
+        found = list(tagger.pipe(texts))
+        result["speed"] = round(len(tokenise(texts).keys) / (time.process_time() - cpu), -3)
+        result["megabytes"] = sum(file.stat().st_size for file in (self.work / name).iterdir()) / 1e6
+        return result | scores(test, found)
 
     def sizes(self):
         whole = self.splits["train"] + self.splits["dev"]
@@ -153,11 +158,12 @@ def show(bench):
         table(title, ["System", *DOMAINS], [("Published", *published), *rows])
     rows = [("Published", *BY_LABEL), *((title, *each["labels"]) for title, each in done.items())]
     table("Table 7: phrase F1 by label", ["System", *LABELS, "Total"], rows)
+    costs = {"CPU s": "cpu", "Wall s": "wall", "Model, MB": "megabytes", "Tagging, tokens/s": "speed"}
     rows = [
-        (t, each["dev"], each["labels"][-1], round(each["cpu"]), round(each["wall"]))
-        for t, each in done.items()
+        (title, each["dev"], each["labels"][-1], *(round(each[key]) for key in costs.values()))
+        for title, each in done.items()
     ]
-    table("Training, mining included", ["System", "Dev F1", "Test F1", "CPU s", "Wall s"], rows)
+    table("Training, mining included", ["System", "Dev F1", "Test F1", *costs], rows)
 
 
 def main():

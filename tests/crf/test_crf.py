@@ -2,7 +2,6 @@ import logging
 import pickle
 import subprocess
 import sys
-from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -14,12 +13,6 @@ from namelore.core.kernels import key_table
 from namelore.crf import model
 from namelore.crf.lexicon import clusters
 from namelore.crf.model import token_marginals
-from namelore.crf.trainer import Learner, Settings
-from namelore.formats.names import Names
-from namelore.gazetteer.index import build_index
-from namelore.gazetteer.snapshot import Segment, Snapshot
-from namelore.runtime.channels import Channels
-from namelore.runtime.job import Job
 from namelore.runtime.words import WordVectors
 
 UNCLEAR = "We wrote about Zorvex in the long report."
@@ -138,14 +131,3 @@ def test_training_and_tagging_need_no_pytorch():
         "assert n.train([d], arch='crf').tag(d).entities; assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_no_training_text_sees_the_words_that_its_own_miner_found():
-    index = build_index([("first", Names(["Aa"], ["LOC"])), ("second", Names(["Bb"], ["LOC"]))])
-    index = index.with_sources(replace(source, mined=True, channel=2) for source in index.sources)
-    halves = [Document("Aa Bb", [Entity(0, 2, "Aa", "LOC")])] * 2
-    lists, channels = Snapshot((Segment.of(index),)), Channels(("LOC", "PER"), ("LOC",))
-    job = Job("crf", halves, halves[:1], lists, channels, leaks={"first": range(1), "second": range(1, 2)})
-    corpus = Learner(job, Settings()).corpus
-    sizes = np.diff(corpus.bags.offsets)[corpus.sources[:, 2]]
-    assert (sizes - sizes.min()).tolist() == [0, 2, 2, 0, 1, 1]

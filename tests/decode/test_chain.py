@@ -86,6 +86,14 @@ def test_loss_sums_over_unknown_tags_without_lengthening_gold(problem):
         np.testing.assert_allclose(found, one - other, atol=1e-5)
 
 
+def test_loss_of_a_known_path_equals_enumeration(problem):
+    gold = np.array([3, 1, 2, 2, 0, 3, 1, 3, 4])
+    free = enumerated(*problem)
+    held = enumerated(*problem, lambda first, path: list(path) == gold[first : first + len(path)].tolist())
+    for found, one, other in zip(chains.loss(*problem, gold), free, held, strict=False):
+        np.testing.assert_allclose(found, one - other, atol=1e-5)
+
+
 def test_extreme_scores_and_long_sentences_stay_finite():
     chain = chains.bio_chain(LABELS, 2)
     scores = np.random.default_rng(0).normal(0, 200, (3000, TAGS))

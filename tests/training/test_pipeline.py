@@ -9,7 +9,7 @@ from namelore.runtime.evidence import GRADES
 from namelore.runtime.job import Job
 from namelore.runtime.words import vectors_of
 from namelore.text.tokens import tokenise
-from namelore.training import pipeline, raw, teaching
+from namelore.training import raw, teaching
 from namelore.training.vectors import learn_vectors
 
 SHORT = {"schedule": {"epochs": 8}}
@@ -126,36 +126,6 @@ def test_self_training_runs_its_rounds(clinic, caplog):
         )
     assert any("model-labelled tokens" in message for message in caplog.messages)
     assert namelore.evaluate(clinic(1).notes(100), tagger).f1 > 0.9
-
-
-def test_a_mined_name_is_never_evidence_on_text_that_its_miner_learnt_from(clinic, monkeypatch):
-    """Here each miner finds just the names that it was taught, so any mined evidence would be a leak."""
-    notes, seen = clinic(0).notes(200), []
-    texts = [Document(f"And then there was {name} and so on and on.") for name in names_of(notes, "DRUG")]
-    miners = {}
-
-    def mine(tagger, texts, settings):
-        taught = [
-            name
-            for name, known in zip(names_of(notes, "DRUG"), tagger.seen(names_of(notes, "DRUG")), strict=True)
-            if known
-        ]
-        miners[len(miners)] = taught
-        lookup = namelore.load("lookup")
-        for name in taught:
-            lookup.names.add(name, "DRUG")
-        return real(lookup, texts, settings)
-
-    real, examples = pipeline.mine, Job.examples
-    monkeypatch.setattr(pipeline, "mine", mine)
-    monkeypatch.setattr(Job, "examples", lambda *given: seen.append(examples(*given)) or seen[-1])
-    tagger = namelore.train(notes, raw=texts, config={"schedule": {"epochs": 1}, "raw": {"rounds": 0}})
-    assert sorted(miners[0] + miners[1]) == sorted(names_of(notes, "DRUG"))
-    assert len(tagger.names) == len(texts)
-    final = seen[-1]
-    assert final.channels.lists == ("DRUG",)
-    assert not (final.evidence.channels == len(final.channels.labels)).any()
-    assert not any(tagger.names.listed(miners[0], ["DRUG"] * len(miners[0])))
 
 
 def test_the_memory_never_tells_a_training_name_its_own_label(clinic, monkeypatch):

@@ -1,6 +1,5 @@
 """The examples as rows of the CRF's table, computed once."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,24 +30,13 @@ class Corpus(NamedTuple):
     """(token, tap + 1): the bags that describe each token."""
 
 
-def build_corpus(
-    examples: Examples, features: FeatureSet, lexicons: Sequence[Lexicon], stretches: Sequence[Ints] = ()
-) -> tuple[Corpus, KeyTable]:
-    """Also return the vocabulary: every hashed feature of the training text.
-
-    The first lexicon is for the text outside the `stretches`, each a (first, beyond) with its own lexicon.
-    """
+def build_corpus(examples: Examples, features: FeatureSet, lexicon: Lexicon) -> tuple[Corpus, KeyTable]:
+    """Also return the vocabulary: every hashed feature of the training text."""
     tokens, opens, evidence = examples.tokens, examples.opens_sentence, examples.evidence
-    word, lexicon_of = np.zeros((2, len(opens)), np.int64)
-    for number, (first, beyond) in enumerate(stretches, 1):
-        lexicon_of[first:beyond] = number
-    hashes, word_count = edge_features(features), 1
-    for number, lexicon in enumerate(lexicons):
-        own = np.flatnonzero(lexicon_of == number)
-        _, first_uses, numbers = np.unique(tokens.forms[own], return_index=True, return_inverse=True)
-        hashes = _joined(hashes, word_features(tokens, own[first_uses], lexicon, features))
-        word[own], word_count = word_count + numbers, word_count + len(first_uses)
-    word_spread = np.zeros(word_count)
+    _, first_uses, word = np.unique(tokens.forms, return_index=True, return_inverse=True)
+    word += 1
+    hashes = _joined(edge_features(features), word_features(tokens, first_uses, lexicon, features))
+    word_spread = np.zeros(len(first_uses) + 1)
     seen, counts = _spread(word[: examples.train_end, None])
     word_spread[0], word_spread[seen] = examples.train_end, counts
     pairs = pair_features(tokens.keys, opens, features)

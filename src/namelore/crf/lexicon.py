@@ -1,7 +1,6 @@
-"""What the CRF knows of a word beyond its spelling: its part in listed and mined names, and its clusters."""
+"""What the CRF knows of a word beyond its spelling: its part in listed names, and its clusters."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,28 +15,9 @@ _ROUNDS = 6
 _AT_ONCE = 4096
 
 
-def lexicons(job: Job) -> list[Lexicon]:
-    """The model's lexicon, and then one for each stretch of the training text in `job.leaks`.
-
-    A stretch gets the other miner's words twice in place of its own miner's, which would leak its labels.
-    The model has each miner's once, and so takes their mean.
-    """
-    indexes = [index for index, _ in job.lists.segments]
-
-    def mined(origin: str) -> Lexicon:
-        return build_lexicon(
-            index.with_sources(
-                replace(each, mined=False)
-                if each.mined and each.origin == origin
-                else replace(each, channel=None)
-                for each in index.sources
-            )
-            for index in indexes
-        )
-
-    shared, parts = [build_lexicon(indexes), clusters(job.vectors, job.seed)], list(map(mined, job.leaks))
-    others = [2 * (parts[:own] + parts[own + 1 :]) for own in range(len(parts))]
-    return [_joined(shared + chosen) for chosen in (parts, *others)]
+def lexicon_of(job: Job) -> Lexicon:
+    listed = build_lexicon(index for index, _ in job.lists.segments)
+    return _joined([listed, clusters(job.vectors, job.seed)])
 
 
 def clusters(vectors: WordVectors, seed: int) -> Lexicon:

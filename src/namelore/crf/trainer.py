@@ -15,7 +15,7 @@ from namelore.core.kernels import Array, Floats, Ints, kernel, key_table, offset
 from namelore.core.progress import progress
 from namelore.crf.corpus import build_corpus, gather
 from namelore.crf.features import AFTER, BEGIN, END, FEATURE_SETS, INSIDE, MARKS, SINGLE, mark_rows
-from namelore.crf.lexicon import lexicons
+from namelore.crf.lexicon import lexicon_of
 from namelore.crf.model import CrfModel, Decoding, Design, chain_bounds, decode
 from namelore.decode import chain as chains
 from namelore.decode.spans import select
@@ -101,12 +101,8 @@ class Learner:
         self.settings = settings
         self.examples = examples = job.examples()
         self.design = design = Design(FEATURE_SETS[settings.features], settings.order, settings.decoding)
-        self.lexicons, stretches = [build_lexicon([])], []
-        if design.features.rich:
-            firsts = examples.tokens.text_firsts[len(job.silver) :]
-            self.lexicons = lexicons(job)
-            stretches = [firsts[[seen.start, seen.stop]] for seen in job.leaks.values()]
-        self.corpus, self.vocabulary = build_corpus(examples, design.features, self.lexicons, stretches)
+        self.lexicon = lexicon_of(job) if design.features.rich else build_lexicon([])
+        self.corpus, self.vocabulary = build_corpus(examples, design.features, self.lexicon)
         self.gold = _outermost_tags(examples)
         tags = 2 * len(examples.channels.labels) + 1
         self.chain = chains.bio_chain(tags // 2, design.order)
@@ -166,7 +162,7 @@ class Learner:
             "table": table,
             "transitions": self.transitions(),
             **{f"vocabulary.{name}": array for name, array in vocabulary._asdict().items()},
-            **{f"lexicon.{name}": array for name, array in self.lexicons[0]._asdict().items()},
+            **{f"lexicon.{name}": array for name, array in self.lexicon._asdict().items()},
         }
 
 

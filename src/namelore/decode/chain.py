@@ -97,8 +97,11 @@ def loss(chain: Chain, scores: Array, weights: Array, bounds: Ints, gold: Ints) 
     The likelihood sums over the tags of UNKNOWN tokens, which never lengthen a gold span.
     """
     free = marginals(chain, scores, weights, bounds)
-    held = marginals(chain, _held_to(np.ascontiguousarray(scores, np.float32), gold), weights, bounds)
-    return Marginals(*map(np.subtract, free, held))
+    scores = np.ascontiguousarray(scores, np.float32)
+    if UNKNOWN not in gold:
+        _subtract_path(chain, scores, weights.astype(np.float64), bounds, gold, *free)
+        return free
+    return Marginals(*map(np.subtract, free, marginals(chain, _held_to(scores, gold), weights, bounds)))
 
 
 def viterbi(chain: Chain, scores: Array, weights: Array, bounds: Ints) -> Ints:
@@ -139,6 +142,28 @@ def _lowered(scores: Floats) -> tuple[Floats, Floats]:
     for at in range(len(flat)):
         flat[at] = np.float32(_FAINTEST) if (flat[at] < _FAINTEST) & (flat[at] > -np.inf) else flat[at]
     return lowered, peaks
+
+
+@kernel
+def _subtract_path(
+    chain: Chain,
+    scores: Floats,
+    weights: Array,
+    bounds: Ints,
+    path: Ints,
+    logs: Array,
+    tags: Floats,
+    counts: Array,
+) -> None:
+    """Take from the fields of Marginals what they would be if there were only this path."""
+    for sentence in range(len(logs)):
+        state = np.int64(0)
+        for token in range(bounds[sentence], bounds[sentence + 1]):
+            move = chain.moves[state, path[token]]
+            logs[sentence] -= scores[token, path[token]] + weights[move]
+            tags[token, path[token]] -= 1
+            counts[move] -= 1
+            state = np.int64(chain.targets[move])
 
 
 @kernel

@@ -149,7 +149,12 @@ def as_names(rows: Sequence[Row]) -> Names:
 def count(tagger: Tagger, settings: Mining, batch: Sequence[str | Document]) -> Tally:
     """Tally one batch, on the calling thread."""
     verdict = tagger.judge([item if isinstance(item, str) else item.text for item in batch])
-    tokens, spans = verdict.tokens, verdict.spans
+    return tally_of(verdict, verdict.spans, settings)
+
+
+def tally_of(verdict: Verdict, spans: Spans, settings: Mining) -> Tally:
+    """Tally the mentions among some of a verdict's spans."""
+    tokens = verdict.tokens
     bounds = np.r_[np.flatnonzero(verdict.opens_sentence), len(tokens.keys)]
     lengths = np.diff(bounds)
     confidence = sentence_confidences(bounds, spans, *verdict.candidates)

@@ -5,7 +5,7 @@ import numpy as np
 from namelore.core.kernels import Array, Flags, kernel, widen
 from namelore.text.tokens import GLUED, LOWER, PARAGRAPH, TITLE, Tokens
 
-_DOT, _SPACED_STOP, _UNSPACED_STOP, _CLOSER, _QUOTE, _CONTINUER, _DIGIT, _VOWEL = range(1, 9)
+_DOT, _SPACED_STOP, _UNSPACED_STOP, _CLOSER, _QUOTE, _CONTINUER, _DIGIT, _VOWEL, _ARABIC = range(1, 10)
 _ROLES = np.zeros(0x10000, np.uint8)
 for _role, _characters in {
     _DOT: ".",
@@ -16,8 +16,26 @@ for _role, _characters in {
     _CONTINUER: ",;:،؛-/%",
     _DIGIT: "0123456789۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩",
     _VOWEL: "aeiouy",
+    _ARABIC: "".join(filter(str.isalpha, map(chr, range(0x620, 0x700)))),
 }.items():
     _ROLES[list(map(ord, _characters))] = _role
+
+
+@kernel
+def _follows_stop(tokens: Tokens, token: int, roles: Array) -> bool:
+    """Whether one stop alone parts a word from another in Arabic script, as Persian is often typed.
+
+    Three short words or more are the names of letters, which spell an abbreviation such as BBC.
+    """
+    codes, starts, ends, gaps = tokens.codes, tokens.starts, tokens.ends, tokens.gaps
+    if gaps[token - 1] == PARAGRAPH or roles[min(widen(codes[starts[token - 2]]), 0xFFFF)] != _ARABIC:
+        return False
+    longest = max(ends[token] - starts[token], ends[token - 2] - starts[token - 2])
+    if longest > 3 or codes[starts[token - 1]] != ord("."):
+        return True
+    is_third = gaps[token - 2] == GLUED and codes[starts[token - 3]] == ord(".")
+    has_third = token + 2 < len(gaps) and gaps[token + 2] == GLUED and codes[starts[token + 1]] == ord(".")
+    return not (is_third or has_third)
 
 
 @kernel
@@ -40,13 +58,14 @@ def _find_starts(tokens: Tokens, roles: Array) -> Flags:
             is_title = (
                 length == 2 and tokens.cases[token - 1] == TITLE and roles[min(widen(last), 0xFFFF)] != _VOWEL
             )
-            short = (length == 1 or is_title) and (before == 0 or before == _VOWEL)
+            short = (length == 1 or is_title) and (before == 0 or before >= _VOWEL)
             stop, after_number = 0 if short else _DOT, before == _DIGIT
         elif role == _SPACED_STOP or role == _UNSPACED_STOP:  # noqa: SIM109
             stop, after_number = role, False
         elif role != _CLOSER and not (role == _QUOTE and glued):
             goes_on = role == _CONTINUER or tokens.cases[token] == LOWER or (role == _DIGIT and after_number)
-            begins[token] = stop == _UNSPACED_STOP or (stop != 0 and not glued and not goes_on)
+            parted = not glued or (stop != 0 and role == _ARABIC and _follows_stop(tokens, token, roles))
+            begins[token] = stop == _UNSPACED_STOP or (stop != 0 and parted and not goes_on)
             stop = 0
         before = role
     return begins
