@@ -11,7 +11,7 @@ QUICK = {
     "hidden": 12,
     "utterance": 12,
     "words": {"letter_hidden": 16},
-    "schedule": {"epochs": 12, "rate": 0.02},
+    "schedule": {"epochs": 40, "rate": 0.02},
 }
 TEXT = "we went there and they told us that nothing would come of it until next week"
 

@@ -9,7 +9,7 @@ _NARROWEST = 24
 
 
 def matrices_of(network: nn.Module) -> list[Tensor]:
-    """The weights of linear and recurrent layers, but for the narrow ones that give a score for each label."""
+    """The weights of linear and recurrent layers, but for narrow ones such as those that score labels."""
     layers = (each for each in network.modules() if isinstance(each, nn.Linear | nn.LSTM | nn.LSTMCell))
     return [
         weights

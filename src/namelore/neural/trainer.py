@@ -34,7 +34,8 @@ TUNED_AT = 0.75
 @dataclass(frozen=True)
 class Schedule:
     epochs: Annotated[float, Meta(gt=0, le=10_000)] | None = None
-    """By default, fewer for a larger corpus."""
+    """By default, `passes` for half a million labelled tokens, and more for fewer."""
+    passes: Annotated[float, Meta(gt=0, le=100)] = 12.0
     batch: Count | None = None
     """Tokens in a step. By default, more for a larger corpus."""
     rate: Rate = 4e-3
@@ -51,7 +52,7 @@ class Schedule:
         tokens = int(np.diff(examples.sentences)[examples.training_sentences(True)].sum())
         gold = max(examples.train_end - examples.silver_end, 1)
         batch = self.batch or int(min(max(3 * math.sqrt(tokens), 256), 2048))
-        for_gold = min(max(12 * (gold / 500_000) ** -0.3, 3), 100) * gold
+        for_gold = min(max(self.passes * (gold / 500_000) ** -0.3, 3), 100) * gold
         for_silver = (
             min(4 * (examples.silver_end / 100_000) ** -0.25, 20) * examples.silver_end
             if examples.silver_end

@@ -15,13 +15,13 @@ from namelore.neural.trainer import Schedule
 
 @dataclass(frozen=True)
 class GazetteerSettings:
-    words: Words = Words(embedding=32, letter_hidden=48, forget=2.0)
+    words: Words = Words(embedding=32, letter_hidden=48, forget=0.5)
     hidden: Size = 48
     utterance: Size = 48
     dropout: Share = 0.1
     most_names: Annotated[int, msgspec.Meta(ge=1)] = 100_000
-    """Longer lists are sampled, each label getting a like share."""
-    negatives: Amount = 1.0
+    """Longer lists are sampled, each label getting a like share, and short names a larger one."""
+    negatives: Amount = 0.3
     """Strings in no list, for each name."""
     frozen: bool = True
     """Whether it stays as the lists left it while the span network learns."""
@@ -60,14 +60,18 @@ class GazetteerNetwork(nn.Module):
 
 
 class Utterances(nn.Module):
-    """The stage that hands the gazetteer network's vectors to the span network."""
+    """The stage that hands each span's u to the span network, with what equation 4 makes of it."""
 
     def __init__(self, network: GazetteerNetwork, longest: int, frozen: bool) -> None:
         super().__init__()
         self.network, self.longest, self.frozen = network.requires_grad_(not frozen), longest, frozen
+        self.width = network.output.in_features + 2 * network.output.out_features
 
     def train(self, mode: bool = True) -> "Utterances":
         return super().train(mode and not self.frozen)
 
     def forward(self, feed: Tensors) -> dict[str, Tensor]:
-        return {"utterances": self.network.of_every_span(feed, self.longest)}
+        vectors = self.network.of_every_span(feed, self.longest)
+        logits = self.network.output(vectors)
+        # Scaled to about the size of the region encoder's numbers, which are only beginning to learn.
+        return {"utterances": torch.cat([vectors / 3, logits / 3, 4 * logits.sigmoid()], 2)}

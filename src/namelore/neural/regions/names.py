@@ -15,6 +15,7 @@ from namelore.gazetteer.index import Index
 from namelore.gazetteer.snapshot import Snapshot
 from namelore.neural.batches import Batch
 from namelore.neural.corpus import build_corpus
+from namelore.neural.muon import matrices_of
 from namelore.neural.regions.gazetteer import GazetteerNetwork, GazetteerSettings
 from namelore.neural.staged.learner import AS_IT_IS, Buckets, sheet_of
 from namelore.neural.staged.stages import as_tensors, export_stage
@@ -57,28 +58,27 @@ class NameLearner(Learner):
         targets = self.targets[self.examples.sentences.searchsorted(sheet.places[:, 0])]
         return functional.binary_cross_entropy_with_logits(logits, self.tensor(targets), reduction="sum")
 
+    def hidden_matrices(self) -> list[Tensor]:
+        return matrices_of(self)
+
     def candidates(self, batch: Batch) -> Candidates:
         raise NotImplementedError("Strings have no spans to tune on.")
 
 
 def fit_gazetteer(
-    indexes: Sequence[Index], text: Tokens, mentions: Ints, settings: GazetteerSettings, seed: int
+    indexes: Sequence[Index], text: Tokens, settings: GazetteerSettings, seed: int
 ) -> tuple[GazetteerNetwork, tuple[str, ...]]:
     """The network and its labels, which are the lists'.
 
-    Negatives are stretches of `text` whose keys are not among `mentions`. Without any text, they are cut from
-    the names' own words, shuffled.
+    Negatives are stretches of `text`, or without any text of the names' own words, shuffled. Labelled mentions
+    are not spared: the network would then know the training labels, and the span network trust it too much.
     """
     random = np.random.default_rng(seed)
     labels, listed, names = _sample(indexes, settings.most_names, random)
     others = _stretches(
         text if len(text.keys) else _shuffled(names, random), round(len(names) * settings.negatives), random
     )
-    strings = names + [
-        other
-        for other, is_name in zip(others, np.isin(name_keys(others), mentions), strict=True)
-        if not is_name
-    ]
+    strings = names + others
     keys = name_keys(strings)
     targets = np.stack([rows_of(known, keys) > 0 for known in listed], 1).astype(np.float32)
     log.info(
@@ -89,7 +89,7 @@ def fit_gazetteer(
 
     corpus = build_corpus(Job("geann", list(map(Document, strings)), (), Snapshot(), Channels(labels, ())))
     examples = replace(corpus.examples, sentences=corpus.examples.tokens.text_firsts)
-    epochs = settings.schedule.epochs or min(max(2 * (examples.train_end / 1e6) ** -0.4, 2), 60)
+    epochs = settings.schedule.epochs or min(max(3 * (examples.train_end / 300_000) ** -0.4, 2), 60)
     learner = NameLearner(examples, targets, settings)
     batcher = Buckets(replace(corpus, examples=examples), AS_IT_IS, seed)
     train(learner, batcher, replace(settings.schedule, epochs=epochs), None)
@@ -101,7 +101,7 @@ def fit_guesser(
 ) -> Guesser:
     """The gazetteer network by itself, exported."""
     with repeatable(seed, settings.schedule.threads):
-        network, labels = fit_gazetteer(indexes, tokenise(texts), np.empty(0, np.int64), settings, seed)
+        network, labels = fit_gazetteer(indexes, tokenise(texts), settings, seed)
         vocabulary = network.words.vocabulary
         example = Sheet(tokenise(["a few short words"]), np.arange(4), np.array([0, 1]), np.array([1, 4]))
         return Guesser(
@@ -124,17 +124,21 @@ def _sample(
         for index, number in sources:
             places = np.flatnonzero(index.search.sources == number)
             keys.append(index.search.keys[places])
-            names += index.names(
-                random.permutation(index.search.rows[places])[: -(-share * len(places) // max(total, 1))]
-            )
+            names += _draw(index, index.search.rows[places], -(-share * len(places) // max(total, 1)), random)
         listed.append(np.unique(np.concatenate(keys)))
-    sizes = np.diff(tokenise(names).text_firsts).tolist()
-    names = [name for name, size in zip(names, sizes, strict=True) if 0 < size <= MOST_TOKENS]
     if not names:
         raise NameloreError(
             "The gazetteer network learns from name lists, and there are none. Add --names LABEL=FILE."
         )
     return tuple(sources[0][0].sources[sources[0][1]].label for sources in members.values()), listed, names
+
+
+def _draw(index: Index, rows: Ints, count: int, random: np.random.Generator) -> list[str]:
+    """Some of the names. Short ones are likelier, as they are in text, and they cost less to learn."""
+    names = index.names(random.permutation(rows)[: 8 * count])
+    sizes = np.diff(tokenise(names).text_firsts)
+    order = np.argsort(random.exponential(size=len(names)) * sizes**3)
+    return [names[at] for at in order[:count].tolist() if 0 < sizes[at] <= MOST_TOKENS]
 
 
 def _shuffled(names: list[str], random: np.random.Generator) -> Tokens:

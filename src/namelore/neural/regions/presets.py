@@ -18,7 +18,7 @@ from namelore.runtime.examples import Examples
 from namelore.runtime.job import Job
 from namelore.runtime.staged.model import StagedModel
 from namelore.runtime.staged.reading import Feed
-from namelore.text.tokens import run_keys, tokenise
+from namelore.text.tokens import tokenise
 
 _IGNORED = -100
 
@@ -56,19 +56,18 @@ class RegionLearner(StagedLearner):
 
     def __init__(self, job: Job, examples: Examples, settings: RegionSettings) -> None:
         super().__init__(job, examples, settings)
-        longest, utterance = self.reading.longest, settings.gazetteer.utterance * settings.enhanced
-        self.stages["network"] = RegionNetwork(self.inputs, settings.network, self.labels, longest, utterance)
+        longest, utterance = self.reading.longest, 0
         if settings.enhanced:
-            gold = examples.gold.spans.take(examples.gold.spans.ends <= examples.train_end)
-            mentions = run_keys(examples.tokens.keys, gold.starts, gold.ends)
-            indexes, text = (
-                [index for index, _ in job.lists.segments],
-                tokenise([each.text for each in (*job.silver, *job.train)]),
-            )
-            network, self.listed = fit_gazetteer(indexes, text, mentions, settings.gazetteer, job.seed)
+            indexes = [index for index, _ in job.lists.segments]
+            text = tokenise([document.text for document in (*job.silver, *job.train)])
+            network, self.listed = fit_gazetteer(indexes, text, settings.gazetteer, job.seed)
             self.stages["gazetteer"] = network
-            self.stages["utterances"] = Utterances(network, longest, settings.gazetteer.frozen)
-            self.reading = replace(self.reading, gazetteer=network.words.vocabulary)
+            self.stages["utterances"] = utterances = Utterances(network, longest, settings.gazetteer.frozen)
+            self.reading, utterance = (
+                replace(self.reading, gazetteer=network.words.vocabulary),
+                utterances.width,
+            )
+        self.stages["network"] = RegionNetwork(self.inputs, settings.network, self.labels, longest, utterance)
 
     def lesson_loss(self, feed: Feed, lesson: Lesson) -> Tensor:
         """Cross-entropy over every span. One that touches an unknown token counts only if it is gold."""

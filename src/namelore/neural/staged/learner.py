@@ -51,7 +51,7 @@ class Settings:
     words: Words = Words()
     encoder: EncoderUse = EncoderUse()
     noise: Noise = AS_IT_IS
-    schedule: Schedule = Schedule(clip=5.0)
+    schedule: Schedule = Schedule(passes=8.0, clip=5.0, checks=(0.5,))
 
 
 Chosen = TypeVar("Chosen", bound=Settings)
