@@ -6,7 +6,7 @@
 
 Each run's result goes to WORK as it ends, and is not made again unless its recipe changes. After every run,
 WORK/results.md and the figures are drawn from all that is there. Dev text sets the threshold, and test text
-is only scored. A full set of runs takes many hours.
+is only scored. A full set takes many hours on a CPU. On a GPU, make several runs at once with --jobs.
 """
 
 import argparse
@@ -17,11 +17,15 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatch
 from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+
+import torch
 
 import namelore
 from namelore.core.files import open_output
@@ -83,7 +87,7 @@ def table_runs(name: str, corpus: Corpus, archs: tuple[str, ...]) -> Iterator[Ru
     return (Run(f"table1/{name}/{arch}", corpus, arch) for arch in archs)
 
 
-def public_runs(data: Path) -> Iterator[Run]:
+def public_runs(data: Path, bert: str) -> Iterator[Run]:
     yield from table_runs("genia", corpus_in(data, "genia"), (*BASELINES, *SPAN_MODELS, "fast"))
     yield from table_runs("gum", corpus_in(data, "gum", "conllu"), SPAN_MODELS)
     corpus = corpus_in(data, "bc5cdr")
@@ -91,8 +95,8 @@ def public_runs(data: Path) -> Iterator[Run]:
         if seed == 0 or arch in ("ann", "geann"):
             yield Run(f"figure2/{arch}/{percent}-{seed}", corpus, arch, percent, seed)
     for percent, arch in product(PERCENTS, ("ann", "geann")):
-        yield Run(f"figure3/{arch}/{percent}-0", corpus, arch, percent, encoder=BERT)
-    yield Run("fine-tuned/bc5cdr/transformer", corpus, "transformer", encoder=BERT)
+        yield Run(f"figure3/{arch}/{percent}-0", corpus, arch, percent, encoder=bert)
+    yield Run("fine-tuned/bc5cdr/transformer", corpus, "transformer", encoder=bert)
 
 
 def part_of(documents: list[namelore.Document], percent: int, seed: int) -> list[namelore.Document]:
@@ -102,6 +106,8 @@ def part_of(documents: list[namelore.Document], percent: int, seed: int) -> list
 
 
 def measure(run: Run, threads: int) -> Result:
+    logging.basicConfig(format=f"%(asctime)s {run.name}: %(message)s", datefmt="%H:%M:%S", force=True)
+    logging.getLogger("namelore").setLevel(logging.INFO)
     corpus, config = run.corpus, dict[str, Any]()
     if run.arch != "fast":
         config["schedule"] = {"threads": threads}
@@ -122,7 +128,7 @@ def measure(run: Run, threads: int) -> Result:
     result = {"minutes": (time.perf_counter() - wall) / 60, "cpu_minutes": (time.process_time() - cpu) / 60}
 
     test = list(namelore.read_documents(corpus.test))
-    texts, tagger.workers = [document.text for document in test], 1
+    texts, tagger.workers = [document.text for document in test], threads
     tagger.tag(texts[0][:1000])
     cpu = time.process_time()
     tagged = list(tagger.pipe(texts))
@@ -132,13 +138,18 @@ def measure(run: Run, threads: int) -> Result:
     report = namelore.evaluate(test, pred=tagged)
     assert tagger.model
     scores = {"precision": report.precision, "recall": report.recall, "f1": report.f1}
-    return {"run": asdict(run), **scores, **result, "training": tagger.model.facts.training}
+    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU"
+    return {"run": asdict(run), **scores, **result, "device": device, "training": tagger.model.facts.training}
 
 
 def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with open_output(path) as stream:
         stream.write(text.encode())
+
+
+def keep(work: Path, run: Run, threads: int) -> None:
+    write(work / f"{run.name}.json", json.dumps(measure(run, threads), indent=1))
 
 
 def table(title: str, header: list[str], rows: list[list[str]]) -> str:
@@ -153,6 +164,7 @@ def score_table(title: str, results: list[Result]) -> str:
         "R",
         "F1",
         "Span limit",
+        "Trained on",
         "Training, min",
         "CPU min",
         "Tagging, words/s on a core",
@@ -164,6 +176,7 @@ def score_table(title: str, results: list[Result]) -> str:
             "-"
             if each["run"]["arch"] in ("lstm-crf", "transition", "fast")
             else str(each["training"]["longest"]),
+            each["device"],
             f"{each['minutes']:.1f}",
             f"{each['cpu_minutes']:.1f}",
             f"{each['words_per_second']:,.0f}",
@@ -232,11 +245,13 @@ def main() -> None:
     parser.add_argument("--ace-names", action="append", default=[], metavar="LIST", help="its gazetteers")
     parser.add_argument("--only", action="append", metavar="PATTERN", help="the runs to make, by name")
     parser.add_argument("--list", action="store_true", help="name the runs and make none")
-    parser.add_argument("--threads", type=int, default=2, help="for training (default 2)")
+    parser.add_argument("--threads", type=int, default=1, help="for each run (default 1)")
+    parser.add_argument("--jobs", type=int, default=1, help="runs at once (default 1)")
+    parser.add_argument("--bert", default=BERT, metavar="FOLDER", help="a copy of bert-base-cased")
     given = parser.parse_args()
     if given.ace and not given.ace_names:
         parser.error("geann needs --ace-names. `namelore names wikipedia` makes such a list.")
-    runs = list(public_runs(given.data.resolve())) if given.data else []
+    runs = list(public_runs(given.data.resolve(), given.bert)) if given.data else []
     if given.ace:
         train, dev, test = given.ace
         ace = Corpus(train, dev, test, given.ace_names, coverage=0)  # the paper's limit of 6 tokens
@@ -245,22 +260,21 @@ def main() -> None:
         if not any(fnmatch(run.name, pattern) for run in runs):
             parser.error(f"no run is named like {pattern}. See --list.")
 
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    log = logging.getLogger("namelore")
-    log.setLevel(logging.INFO)
+    waiting = []
     for run in runs:
-        if not any(fnmatch(run.name, pattern) for pattern in given.only or ["*"]):
-            continue
-        path = given.work / f"{run.name}.json"
-        is_done = path.exists() and json.loads(path.read_bytes())["run"] == asdict(run)
-        if given.list:
-            print(run.name, "done" if is_done else "to do", sep="\t")
-        elif not is_done:
-            log.info("Run %s", run.name)
-            write(path, json.dumps(measure(run, given.threads), indent=1))
+        if any(fnmatch(run.name, pattern) for pattern in given.only or ["*"]):
+            path = given.work / f"{run.name}.json"
+            is_done = path.exists() and json.loads(path.read_bytes())["run"] == asdict(run)
+            waiting += [] if is_done else [run]
+            if given.list:
+                print(run.name, "done" if is_done else "to do", sep="\t")
+    if given.list:
+        return
+    with ProcessPoolExecutor(given.jobs, get_context("spawn")) as pool:
+        for done in as_completed([pool.submit(keep, given.work, run, given.threads) for run in waiting]):
+            done.result()
             summarise(given.work)
-    if not given.list:
-        print(summarise(given.work))
+    print(summarise(given.work))
 
 
 if __name__ == "__main__":
