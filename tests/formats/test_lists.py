@@ -72,6 +72,33 @@ def test_without_a_header_the_id_follows_the_name(save):
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "mark", "title"),
+    [
+        ("a.tsv", "\t", "Our drugs\n\n"),
+        ("a.csv", ";", "Our drugs;\nAs of May;\n;\n"),
+        ("a.txt", "\t", "A\t\n\t\n"),
+    ],
+)
+def test_a_title_above_a_list_without_a_header_is_no_name(save, notes, name, mark, title):
+    body = "".join(f"{drug}{mark}D{number}\n" for number, drug in enumerate(["salt", "water", "tar"]))
+    assert rows(save(name, title + body), "X") == [
+        ("salt", "X", "D0"),
+        ("water", "X", "D1"),
+        ("tar", "X", "D2"),
+    ]
+    assert "title rows skipped" in notes.text
+    with pytest.raises(NameloreError, match=r":1: 'Our drugs' stands alone.*empty row"):
+        rows(save(name, "Our drugs\n" + body), "X")
+
+
+def test_what_may_be_a_title_above_one_column_is_kept_and_named(save, notes):
+    assert len(rows(save("a.txt", "# Our drugs\n\nsalt\nwater\ntar\n"), "X")) == 3
+    assert "read as a name" not in notes.text
+    assert len(rows(save("a.txt", "Our drugs\n\nsalt\nwater\ntar\n"), "X")) == 4
+    assert "'Our drugs' is read as a name" in notes.text
+
+
 @pytest.mark.parametrize(("name", "head"), [("a.tsv", ""), ("a.csv", "Name\n")])
 def test_one_column_may_hold_commas_and_stray_quotes(save, name, head):
     names = ["1,2-diol", '"open, ajar', "term", "a;b", 'disk 5"']

@@ -5,13 +5,23 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, takewhile
 
 from namelore.formats.names import CHUNK, Entry, Names, chunk_entries, make_names, needs_label
 from namelore.formats.records import Record, read_records
 from namelore.formats.rows import Row, cell_text
 from namelore.formats.source import Source, quote, split_lines
-from namelore.formats.tables import column_key, filled, find_column, no_column, read_table, too_wide, unguard
+from namelore.formats.tables import (
+    LONGEST_TITLE,
+    Table,
+    column_key,
+    filled,
+    find_column,
+    no_column,
+    read_table,
+    too_wide,
+    unguard,
+)
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +50,7 @@ class Columns:
 def read_lines(source: Source, label: str | None) -> Iterator[Names]:
     """One name a line. Quotes, commas and semicolons are part of names."""
     label = needs_label(source, label)
+    _warn_of_title(source, source.sample())
     first = 1
     for block in source.blocks():
         lines = split_lines(block)
@@ -51,6 +62,17 @@ def read_lines(source: Source, label: str | None) -> Iterator[Names]:
                 numbers = [number for number, name in zip(numbers, names, strict=True) if name[:2] != "# "]
                 names = [name for name in names if name[:2] != "# "]
             yield make_names(source, numbers, names, label)
+
+
+def _warn_of_title(source: Source, lines: list[str]) -> None:
+    """In one column a title looks like a name above a stray empty row, and losing a name is worse."""
+    top = list(takewhile(str.strip, lines))
+    rest = "\n".join(map(str.strip, lines[len(top) :])).strip()
+    titles = [line for line in top if line[:2] != "# "]
+    if 0 < len(titles) <= 2 and rest.count("\n") > 1 and "\n\n" not in rest:
+        log.warning(
+            '%s: %s is read as a name. If it is a title, put "# " before it.', source.path, quote(titles[0])
+        )
 
 
 def _chosen(source: Source) -> dict[str, str | None]:
@@ -135,8 +157,25 @@ def _unnamed_columns(source: Source, rows: list[list[str]], label: str | None) -
     return columns
 
 
+def _below_title(source: Source, table: Table) -> Table:
+    """With no header, lone cells above wider rows are a title, if an empty row sets them apart."""
+    lone = len(list(takewhile(lambda cells: filled(cells) == 1, table.sample)))
+    body = table.sample[lone:]
+    if not 0 < lone <= LONGEST_TITLE or len(body) < max(3, lone) or min(map(filled, body)) == 1:
+        return table
+    *_, (source.line, title), first = islice((row for row in table.rows if filled(row[1])), lone + 1)
+    if first[0] == source.line + 1:
+        raise source.error(
+            f"{quote(''.join(title))} stands alone above wider rows, so it may be a title or a name. "
+            "Leave an empty row under a title, or add a header such as name,id."
+        )
+    source.note("title rows skipped", lone)
+    return Table(None, body, chain([first], table.rows))
+
+
 def read_name_table(source: Source, label: str | None) -> Iterator[Names]:
     table = read_table(source, lambda cells: _is_header(source, cells), comments=True)
+    table = table if table.header else _below_title(source, table)
     if table.header:
         columns, width = _named_columns(source, table.header, label), len(table.header)
     elif table.sample:

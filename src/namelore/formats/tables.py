@@ -15,6 +15,7 @@ from namelore.formats.source import Source, quote
 from namelore.formats.spans import make_document
 
 TEXT_COLUMNS = ("text", "sentence", "content", "body")
+LONGEST_TITLE = 5  # In rows.
 _NEEDS_GUARD = re.compile(r"'*(?:\s*[=+\-@]|[\t\r]|# )")
 
 
@@ -43,7 +44,7 @@ def read_table(source: Source, is_header: Callable[[list[str]], bool], comments:
     for at, (line, cells) in enumerate(head[:HEADER_WITHIN]):
         if is_header(cells):
             above = [row for row in head[:at] if filled(row[1])]
-            is_set_apart = bool(above) and line > above[-1][0] + 1 and len(above) <= 5
+            is_set_apart = bool(above) and line > above[-1][0] + 1 and len(above) <= LONGEST_TITLE
             if is_set_apart or all(filled(row) < filled(cells) for _, row in above):
                 source.notes.add("rows above the header skipped", count=len(above))
                 header, head = [cell.strip() for cell in cells], head[at + 1 :]
