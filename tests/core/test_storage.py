@@ -1,10 +1,11 @@
 import json
+import zlib
 
 import numpy as np
 import pytest
 
 from namelore import NameloreError
-from namelore.core.arrays import read_arrays, write_arrays
+from namelore.core.arrays import MAGIC, read_arrays, write_arrays
 from namelore.core.files import open_output, refuse_overwrite
 from namelore.core.folder import MANIFEST, read_manifest, write_folder
 
@@ -28,6 +29,17 @@ def test_every_cut_and_every_changed_byte_is_noticed(tmp_path):
             path.write_bytes(damaged)
             with pytest.raises(NameloreError, match=r"damaged.*Mend it"):
                 read_arrays(path, "Mend it.")
+
+
+@pytest.mark.parametrize(
+    "arrays", [{"a": ["|O8", [1]]}, {"a": ["<i8", [10**6]]}, {"a": ["<i8", [10**30]]}, [], 7]
+)
+def test_a_wrong_header_is_refused_even_with_a_right_checksum(tmp_path, arrays):
+    header = json.dumps({"facts": {}, "arrays": arrays}).encode()
+    body = len(header).to_bytes(4, "little") + header + bytes(64)
+    (tmp_path / "x").write_bytes(MAGIC + zlib.crc32(body).to_bytes(4, "little") + body)
+    with pytest.raises(NameloreError, match=r"damaged.*Mend it"):
+        read_arrays(tmp_path / "x", "Mend it.")
 
 
 def test_an_interrupted_write_leaves_the_old_file(tmp_path):

@@ -190,3 +190,25 @@ def test_a_failed_build_leaves_the_old_index(index, tmp_path):
     with pytest.raises(NameloreError, match=r"long\.txt:2"):
         namelore.build_index(f"LOC={tmp_path / 'long.txt'}", index)
     assert index.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda facts, arrays: facts.update(sources=[]),
+        lambda facts, arrays: facts.update(sources=[{"origin": 1}]),
+        lambda facts, arrays: facts.update(index_format="1"),
+        lambda facts, arrays: arrays.pop("text"),
+        lambda facts, arrays: arrays.update(rows=arrays["rows"] + 5),
+        lambda facts, arrays: arrays.update(buckets=arrays["buckets"] + 5),
+        lambda facts, arrays: arrays.update(sieve=arrays["sieve"][:0]),
+        lambda facts, arrays: arrays.update(keys=arrays["keys"].astype(float)),
+    ],
+)
+def test_an_index_whose_parts_do_not_fit_is_refused_before_a_kernel_reads_it(tmp_path, spoil):
+    (tmp_path / "a.txt").write_text("Oslo\nBern\n")
+    namelore.build_index([f"LOC={tmp_path / 'a.txt'}"], path := tmp_path / "a.lore")
+    spoil(*(parts := read_arrays(path, "")))
+    write_arrays(path, *parts)
+    with pytest.raises(NameloreError, match=r"a\.lore: damaged.*Build it again"):
+        namelore.load("lookup", [path])

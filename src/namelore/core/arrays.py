@@ -10,8 +10,9 @@ import struct
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 
 from namelore.core.errors import NameloreError
@@ -21,6 +22,11 @@ from namelore.core.kernels import Array
 MAGIC = b"\x89namelore\r\n\x1a"
 _NUMBER = struct.Struct("<I")
 _BODY = len(MAGIC) + _NUMBER.size
+
+
+class _Header(msgspec.Struct):
+    facts: dict[str, Any]
+    arrays: dict[str, tuple[Annotated[str, msgspec.Meta(pattern=r"^[<>|][biuf][1248]$")], list[int]]]
 
 
 def _padding(length: int) -> int:
@@ -58,9 +64,12 @@ def read_arrays(path: FilePath, remedy: str) -> tuple[dict[str, Any], dict[str, 
     if _NUMBER.unpack_from(data, len(MAGIC))[0] != zlib.crc32(data[_BODY:]):
         raise NameloreError(f"{path}: damaged (its checksum is wrong). {remedy}")
     at = _BODY + _NUMBER.size + _NUMBER.unpack_from(data, _BODY)[0]
-    header = json.loads(bytes(data[_BODY + _NUMBER.size : at]))
     arrays: dict[str, Array] = {}
-    for name, (dtype, shape) in header["arrays"].items():
-        arrays[name] = np.ndarray(shape, dtype, data, at)
-        at += arrays[name].nbytes + _padding(arrays[name].nbytes)
-    return header["facts"], arrays
+    try:
+        header = msgspec.convert(json.loads(bytes(data[_BODY + _NUMBER.size : at])), _Header)
+        for name, (dtype, shape) in header.arrays.items():
+            arrays[name] = np.ndarray(shape, dtype, data, at)
+            at += arrays[name].nbytes + _padding(arrays[name].nbytes)
+    except (ValueError, TypeError, OverflowError, RecursionError, msgspec.ValidationError) as error:
+        raise NameloreError(f"{path}: damaged ({error}). {remedy}") from error
+    return header.facts, arrays

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+import msgspec
 import numpy as np
 
 from namelore.core.arrays import read_arrays, write_arrays
@@ -139,13 +140,32 @@ def open_index(path: FilePath, remedy: str = "Build it again with `namelore name
     facts, arrays = read_arrays(path, remedy)
     if "index_format" not in facts:
         raise NameloreError(f"{path}: not an index of names. {remedy}")
-    if facts["index_format"] > FORMAT_VERSION:
-        raise NameloreError(f"{path}: built by a newer namelore. Upgrade namelore. Or: {remedy}")
-    if facts["text_rules"] != RULES_VERSION:
-        raise NameloreError(f"{path}: built with other rules for tokens and keys. {remedy}")
-    search = Search(*(arrays.pop(name) for name in Search._fields))
-    return Index(
-        tuple(Source(**source) for source in facts["sources"]), search, has_ids=facts["has_ids"], **arrays
+    try:
+        if facts["index_format"] > FORMAT_VERSION:
+            raise NameloreError(f"{path}: built by a newer namelore. Upgrade namelore. Or: {remedy}")
+        if facts["text_rules"] != RULES_VERSION:
+            raise NameloreError(f"{path}: built with other rules for tokens and keys. {remedy}")
+        search = Search(*(arrays.pop(name) for name in Search._fields))
+        sources = msgspec.convert(facts["sources"], tuple[Source, ...])
+        index = Index(sources, search, has_ids=bool(facts["has_ids"]), **arrays)
+    except (KeyError, TypeError, msgspec.ValidationError) as error:
+        raise NameloreError(f"{path}: damaged ({error}). {remedy}") from error
+    if not _is_sound(index):
+        raise NameloreError(f"{path}: damaged (its parts do not fit together). {remedy}")
+    return index
+
+
+def _is_sound(index: Index) -> bool:
+    """Whether every place that one array gives lies within another. Kernels do not check."""
+    sieve, keys, buckets, rows, sources, casings = search = index.search
+    kinds = [(a.dtype.str[1:], a.ndim) for a in (*search, index.text, index.text_offsets, index.weights)]
+    return (
+        kinds == [(kind, 1) for kind in ("u1", "i8", "u4", "u4", "u2", "u1", "u1", "u4", "f4")]
+        and len(keys) == len(rows) == len(sources) == len(casings)
+        and min(len(sieve), len(buckets) - 1, len(index.text_offsets)) > 0
+        and len(index.weights) in (0, len(index))
+        and buckets.max() <= len(keys)
+        and (not len(keys) or (rows.max() < len(index) and sources.max() < len(index.sources)))
     )
 
 
