@@ -116,6 +116,14 @@ def test_a_long_paragraph_is_tagged_whole_whatever_the_window_and_cache(clinic, 
     assert len({e.text for e in whole.entities} ^ {e.text for note in notes for e in note.entities}) < 10
 
 
+def test_one_run_at_several_thresholds_equals_a_run_at_each(clinic, clinic_model):
+    texts = [f"{note.text} Or {note.text.split()[2]}." for note in clinic(5).notes(200)]
+    thresholds = [0.0, 0.5, 1.0]
+    apart = [list(namelore.load(clinic_model, threshold=each).pipe(texts)) for each in thresholds]
+    assert list(namelore.load(clinic_model).pipe_at(texts, thresholds)) == list(zip(*apart, strict=True))
+    assert apart[0] != apart[2]
+
+
 def test_pipe_is_lazy_and_keeps_fields_without_touching_its_input(clinic_model):
     given = Document(FLOWN.format("Vodimaku"), fields={"id": 7})
     tagged = next(namelore.load(clinic_model).pipe(itertools.repeat(given)))

@@ -110,11 +110,10 @@ class Fixed:
     def __init__(self, record):
         self.record, self.names = record, self
 
-    def pipe(self, texts):
+    def pipe_at(self, texts, thresholds):
         found = [(0, 3, "PER", 0.9), (9, 13, "LOC", 0.3)]
-        return (
-            self.record(*(each for each in found if each[3] >= self.threshold), text=text) for text in texts
-        )
+        kept = [[each for each in found if each[3] >= threshold] for threshold in thresholds]
+        return ([self.record(*entities, text=text) for entities in kept] for text in texts)
 
     def listed(self, strings, labels):
         return [string == "Oslo" for string in strings]

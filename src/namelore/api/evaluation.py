@@ -81,7 +81,7 @@ def evaluate(
 
     rival = None
     if versus is not None:
-        rival = System(_tag(open_model(versus), key), _name(versus, "the second model"))
+        rival = System(open_model(versus).pipe(_texts(key)), _name(versus, "the second model"))
     elif versus_pred is not None:
         rival = System(_read_predictions(versus_pred, options), _name(versus_pred, "the second predictions"))
 
@@ -121,20 +121,16 @@ def _open_model(
     return model
 
 
-def _tag(tagger: Tagger, gold: Gold, threshold: float | None = None) -> list[Document]:
-    """Tag the gold texts, showing the model nothing else of them. The tagger keeps its own threshold."""
-    own = tagger.threshold
-    tagger.threshold = own if threshold is None else min(own, threshold)
-    try:
-        return list(counted(tagger.pipe(document.text for document in gold.documents), "Tagging"))
-    finally:
-        tagger.threshold = own
+def _texts(gold: Gold) -> Iterator[str]:
+    """All that a model is shown of the gold data."""
+    return counted((document.text for document in gold.documents), "Tagging")
 
 
 def _run(tagger: Tagger, name: str, gold: Gold) -> System:
-    """The score comes from a run at the tagger's own threshold, and the curve from a second, lower one."""
-    candidates = _tag(tagger, gold, LOWEST_THRESHOLD) if tagger.model else None
-    return System(_tag(tagger, gold), name, candidates, tagger.names.listed, tagger.seen)
+    """The score is that at the tagger's own threshold, and the curve comes from a lower one."""
+    lower = [LOWEST_THRESHOLD] if tagger.model and tagger.threshold > LOWEST_THRESHOLD else []
+    own, *candidates = zip(*tagger.pipe_at(_texts(gold), [tagger.threshold, *lower]), strict=True)
+    return System(own, name, candidates[0] if lower else None, tagger.names.listed, tagger.seen)
 
 
 def _seen_in(documents: Iterable[Document], source: str) -> Callable[[list[str]], list[bool]]:

@@ -4,6 +4,18 @@ from typing import Any
 
 import msgspec
 
+from namelore.core.errors import NameloreError
+
+LONGEST_TEXT = 100_000_000
+"""In characters. A text is tagged whole, in memory."""
+
+
+def too_long(place: str) -> NameloreError:
+    return NameloreError(
+        f"{place}: a text is over the limit of {LONGEST_TEXT:,} characters. "
+        "Split it into records; --lines reads plain text as one a line."
+    )
+
 
 class Entity(msgspec.Struct, gc=False, omit_defaults=True):
     """A labelled range of code points, end excluded. Gold entities have no score, listed or ids."""

@@ -17,7 +17,7 @@ class Spans(NamedTuple):
     labels: Ints
     scores: Floats
 
-    def take(self, which: Ints | Flags) -> "Spans":
+    def take(self, which: Ints | Flags | slice) -> "Spans":
         return Spans(self.starts[which], self.ends[which], self.labels[which], self.scores[which])
 
 

@@ -76,9 +76,13 @@ def _record(document: Document) -> Record:
     return record
 
 
+def as_lines(documents: Iterable[Document]) -> bytes:
+    return _encoder.encode_lines(map(_record, documents))
+
+
 def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> None:
     for document in documents:
-        stream.write(_encoder.encode(_record(document)) + b"\n")
+        stream.write(as_lines([document]))
 
 
 def write_array(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> None:

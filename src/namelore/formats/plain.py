@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from namelore.core.document import Document
+from namelore.core.document import LONGEST_TEXT, Document, too_long
 from namelore.formats.source import Source
 
 
@@ -10,7 +10,14 @@ def read(source: Source) -> Iterator[Document]:
     name = source.name_in_folder
     source.note("files read as plain text, with no labels", bool(name) and source.wants_entities)
     if not source.options.lines:
-        yield Document(source.text(), labelled=False, fields={"id": name} if name else {}, place=source.path)
+        blocks, length = [], 0
+        for block in source.blocks():
+            if (length := length + len(block)) > LONGEST_TEXT:
+                raise too_long(source.path)
+            blocks.append(block)
+        yield Document(
+            "".join(blocks), labelled=False, fields={"id": name} if name else {}, place=source.path
+        )
         return
     for number, line in source.numbered_lines():
         fields = {"id": f"{name}:{number}"} if name else {}

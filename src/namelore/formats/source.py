@@ -14,6 +14,9 @@ from namelore.formats.notes import Notes
 from namelore.formats.options import ReadOptions
 
 BLOCK = 1 << 20
+LONGEST_LINE = 1_000_000_000
+"""In characters. A whole export may be one line of JSON."""
+_SAMPLED = 100_000
 
 
 class Malformed(Exception):
@@ -66,8 +69,9 @@ class Source:
         return "".join(self._peeked)
 
     def sample(self, count: int = 1000) -> list[str]:
-        """The first lines, without their ends."""
-        return split_lines(self.head(), count)[:count]
+        """The first lines, without their ends. One that is very long is cut short, at a space."""
+        lines = split_lines(self.head(), count)[:count]
+        return [line[:_SAMPLED].rsplit(" ", 1)[0] if len(line) > _SAMPLED else line for line in lines]
 
     def blocks(self) -> Iterator[str]:
         """The unchanged text, less a byte-order mark, in pieces that are whole lines."""
@@ -97,7 +101,7 @@ class Source:
             raise NameloreError(f'"{encoding}" is no known --encoding. Try cp1252 or utf-16.') from None
         decoder = codecs.getincrementaldecoder(encoding)(self.on_bad_bytes)
         pending: list[str] = []
-        line, is_first = 1, True
+        line, length, is_first = 1, 0, True
         while True:
             data = cast(io.BufferedIOBase, self.stream).read1(BLOCK)
             try:
@@ -117,10 +121,15 @@ class Source:
                     block, self.has_bom = block[1:], True
                 if block:
                     yield block
-                pending, is_first = [], False
+                pending, length, is_first = [], 0, False
             if not data:
                 return
             pending.append(text[cut:])
+            if (length := length + len(pending[-1])) > LONGEST_LINE:
+                raise NameloreError(
+                    f"{self.path}:{line}: a line is over the limit of {LONGEST_LINE:,} characters. "
+                    "Save the file with one record a line."
+                )
 
 
 def with_lf(block: str) -> str:

@@ -32,6 +32,9 @@ class Evidence(NamedTuple):
         return agrees
 
 
+NO_EVIDENCE = Evidence(*np.empty((4, 0), np.int64))
+
+
 @kernel
 def _merge(one: Evidence, other: Evidence) -> tuple[Ints, Ints, Ints, Ints]:
     merged = np.empty((4, len(one.starts) + len(other.starts)), np.int64)

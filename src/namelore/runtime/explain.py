@@ -7,6 +7,7 @@ import numpy as np
 from namelore.core.document import Entity
 from namelore.core.kernels import Floats
 from namelore.decode.spans import Spans, join_spans, span_codes
+from namelore.runtime.evidence import NO_EVIDENCE
 from namelore.runtime.model import Candidates, Model
 from namelore.runtime.verdict import Verdict
 
@@ -28,7 +29,7 @@ def explain(verdict: Verdict) -> tuple[list[list[Entity]], list[list[Entity]]]:
     both = join_spans([chosen, refused])
     model, blind = verdict.model, verdict.candidates
     if model is not None and len(both.starts):
-        blind = verdict.score(model, verdict.evidence().take(slice(0)))
+        blind = verdict.score(model, NO_EVIDENCE)
     with_lists, without = _scores(model, both, verdict.candidates), _scores(model, both, blind)
     refused = refused._replace(scores=np.nan_to_num(with_lists[len(chosen.starts) :], nan=1.0))
     matched = np.r_[verdict.matched, np.flatnonzero(is_first)]

@@ -1,10 +1,10 @@
 """The one Tagger, for every architecture and for lookup."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeVar, get_args
 
-from namelore.core.document import Document
+from namelore.core.document import LONGEST_TEXT, Document, too_long
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.core.folder import write_folder
@@ -19,6 +19,7 @@ from namelore.runtime.verdict import Choices, Verdict
 from namelore.text.characters import RULES_VERSION
 
 Text = TypeVar("Text", bound=str | Document)
+Result = TypeVar("Result")
 
 BATCH_CHARACTERS, BATCH_TEXTS = 100_000, 2_000
 MOST_THREADS = 8
@@ -69,32 +70,24 @@ class Tagger:
         """Tag texts lazily, in batches and in order. A Document keeps its other fields."""
         if isinstance(texts, str):
             raise NameloreError("pipe takes several texts. For one, use tag.")
-        workers = self.workers or min(usable_cores(), MOST_THREADS)
-        return (
-            document for batch in ordered_map(self.tag_batch, batched(texts), workers) for document in batch
-        )
+        return self._spread(self.tag_batch, texts)
+
+    def pipe_at(self, texts: Iterable[str], thresholds: Sequence[float]) -> Iterator[tuple[Document, ...]]:
+        """As `pipe`, but each text gets a result for each threshold, from one run of the model."""
+
+        def tag_batch(batch: list[str]) -> list[tuple[Document, ...]]:
+            verdict = self.judge(batch)
+            return list(zip(*(_documents(batch, verdict.at(each)) for each in thresholds), strict=True))
+
+        return self._spread(tag_batch, texts)
 
     def tag_batch(self, items: Sequence[str | Document]) -> list[Document]:
         """Tag some texts at once, on the calling thread."""
-        verdict = self.judge([_text_of(item) for item in items])
-        found, refused = (
-            explain(verdict)
-            if verdict.choices.explain
-            else (verdict.entities(verdict.spans, verdict.matched), [])
-        )
-        documents = [
-            Document(item, entities)
-            if isinstance(item, str)
-            else Document(item.text, entities, True, False, item.fields.copy(), item.tokens, item.place)
-            for item, entities in zip(items, found, strict=True)
-        ]
-        for document, turned_down in zip(documents, refused, strict=False):
-            document.fields["turned_down"] = turned_down
-        return documents
+        return _documents(items, self.judge(items))
 
-    def judge(self, texts: Sequence[str]) -> Verdict:
+    def judge(self, items: Sequence[str | Document]) -> Verdict:
         """The result for some texts as arrays, for code that has no use for Entity objects."""
-        return Verdict(texts, self.model, self._current_roles(), self.choices)
+        return Verdict(list(map(_text_of, items)), self.model, self._current_roles(), self.choices)
 
     def seen(self, strings: Sequence[str]) -> list[bool] | None:
         """For each string, whether it was a name in the training data. None for lookup."""
@@ -112,6 +105,10 @@ class Tagger:
             for number, index in enumerate(indexes):
                 index.save(draft / f"names-{number}.lore")
 
+    def _spread(self, work: Callable[[list[Text]], list[Result]], texts: Iterable[Text]) -> Iterator[Result]:
+        workers = self.workers or min(usable_cores(), MOST_THREADS)
+        return (result for batch in ordered_map(work, batched(texts), workers) for result in batch)
+
     def _current_roles(self) -> Roles:
         roles, snapshot = self._roles, self.names.snapshot()
         if roles.snapshot is not snapshot:
@@ -119,12 +116,30 @@ class Tagger:
         return roles
 
 
+def _documents(items: Sequence[str | Document], verdict: Verdict) -> list[Document]:
+    found, refused = (
+        explain(verdict)
+        if verdict.choices.explain
+        else (verdict.entities(verdict.spans, verdict.matched), [])
+    )
+    documents = [
+        Document(item, entities)
+        if isinstance(item, str)
+        else Document(item.text, entities, True, False, item.fields.copy(), item.tokens, item.place)
+        for item, entities in zip(items, found, strict=True)
+    ]
+    for document, turned_down in zip(documents, refused, strict=False):
+        document.fields["turned_down"] = turned_down
+    return documents
+
+
 def _text_of(item: str | Document) -> str:
-    if isinstance(item, str):
-        return item
-    if isinstance(item, Document):
-        return item.text
-    raise NameloreError(f"A text must be a string or a Document, not {type(item).__name__}: {item!r:.60}")
+    text = item.text if isinstance(item, Document) else item
+    if not isinstance(text, str):
+        raise NameloreError(f"A text must be a string or a Document, not {type(item).__name__}: {item!r:.60}")
+    if len(text) > LONGEST_TEXT:
+        raise too_long(getattr(item, "place", "") or repr(text[:20]))
+    return text
 
 
 def batched(items: Iterable[Text]) -> Iterator[list[Text]]:

@@ -3,8 +3,8 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import repeat
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from namelore.text.abbreviations import abbreviation_uses
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import LOWER, tokenise
 
+_ENTITIES_AT_ONCE = 20_000
+_SCORES = (np.arange(10_001) / 10_000).astype(object)
+"""Scores have four decimals, so entities can share them."""
 _NO_SPANS, _NO_CHANCES = np.empty((0, 2), np.int64), np.empty((0, 1), np.float32)
 
 
@@ -90,13 +93,25 @@ class Verdict:
         self.matches = roles.snapshot.match(self.tokens, self.opens_sentence)
         self.candidates = Candidates(_NO_SPANS, _NO_CHANCES)
         """Every span that the model scored, before calibration."""
-        proposals = [self._looked_up()] if roles.looks_up else []
         if model is not None and len(self.tokens.keys):
-            proposals.append(self._predicted(model))
+            self.candidates = self.score(model, self.evidence())
+        self.spans, self.matched = self._decide()
+
+    def at(self, threshold: float) -> "Verdict":
+        """The verdict at another threshold, without running the model again."""
+        other = copy(self)
+        other.choices = replace(self.choices, threshold=threshold)
+        other.spans, other.matched = other._decide()
+        return other
+
+    def _decide(self) -> tuple[Spans, Ints]:
+        proposals = [self._looked_up()] if self.roles.looks_up else []
+        if self.model is not None:
+            proposals.append(surest(self.candidates, self.model.facts.calibration, self.choices.threshold))
         spans = self._without_blocked(join_spans(proposals))
-        if choices.listed_only:
+        if self.choices.listed_only:
             spans = spans.take(self.first_matches(spans) >= 0)
-        self.spans, self.matched = self._with_abbreviations(self._choose(spans))
+        return self._with_abbreviations(self._choose(spans))
 
     def first_matches(self, spans: Spans) -> Ints:
         return _first_matches(spans, self.matches, self.roles.vouches_for)
@@ -123,11 +138,6 @@ class Verdict:
             which = which[np.lexsort(ranks)]
         labels = roles.label_of[matches.sources[which]]
         return Spans(matches.starts[which], matches.ends[which], labels, np.ones(len(which), np.float32))
-
-    def _predicted(self, model: Model) -> Spans:
-        """The model's spans that reach the threshold, the surest first."""
-        self.candidates = self.score(model, self.evidence())
-        return surest(self.candidates, model.facts.calibration, self.choices.threshold)
 
     def score(self, model: Model, evidence: Evidence) -> Candidates:
         """The spans that the model proposes, and those of names added since its training."""
@@ -199,21 +209,25 @@ class Verdict:
 
     def entities(self, spans: Spans, matched: Ints) -> list[list[Entity]]:
         """Each text's entities, for spans in order of start."""
-        tokens, whole = self.tokens, "".join(self.texts)
+        whole, entities = "".join(self.texts), list[Entity]()
+        with _collector_paused():
+            for first in range(0, len(matched), _ENTITIES_AT_ONCE):
+                part = slice(first, first + _ENTITIES_AT_ONCE)
+                entities += self._make_entities(whole, spans.take(part), matched[part])
+        bounds = spans.starts.searchsorted(self.tokens.text_firsts).tolist()
+        return list(map(entities.__getitem__, map(slice, bounds, bounds[1:])))
+
+    def _make_entities(self, whole: str, spans: Spans, matched: Ints) -> Iterator[Entity]:
+        tokens = self.tokens
         starts, ends = tokens.starts[spans.starts], tokens.ends[spans.ends - 1]
-        strings = map(whole.__getitem__, map(slice, starts.tolist(), ends.tolist()))
         bases = tokens.text_starts[tokens.text_starts.searchsorted(starts, "right") - 1]
-        labels = map(self.roles.labels.__getitem__, spans.labels.tolist())
-        scores = repeat(1.0) if self.model is None else spans.scores.astype(np.float64).round(4).tolist()
-        columns = (
+        return map(
+            Entity,
             (starts - bases).tolist(),
             (ends - bases).tolist(),
-            strings,
-            labels,
-            scores,
+            map(whole.__getitem__, map(slice, starts.tolist(), ends.tolist())),
+            map(self.roles.labels.__getitem__, spans.labels.tolist()),
+            _SCORES[np.rint(spans.scores.astype(np.float64) * 10_000).astype(np.int64)].tolist(),
             (matched >= 0).tolist(),
+            self._ids(matched),
         )
-        with _collector_paused():
-            entities = list(map(Entity, *columns, self._ids(matched)))
-        bounds = spans.starts.searchsorted(tokens.text_firsts).tolist()
-        return list(map(entities.__getitem__, map(slice, bounds, bounds[1:])))
