@@ -1,7 +1,9 @@
 """Feeds and sitemaps: documents that list other pages."""
 
+import codecs
 import gzip
 import io
+import re
 import time
 import zlib
 from collections.abc import Iterator
@@ -12,6 +14,10 @@ from lxml import etree
 from scrapy.http import Response
 
 from namelore.harvest.crawl.host import Refused, header
+
+# Many sitemaps leave the & of a query unescaped, and the parser would drop it and the next word.
+_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;|\0)", re.DOTALL)
+_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 class Hints(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -31,9 +37,10 @@ class Listing(msgspec.Struct):
 
 def read_listing(response: Response, most_bytes: int) -> Listing | None:
     """Read RSS, Atom or a sitemap, known by content since servers mislabel them. None for anything else."""
-    body = _unpacked(response.body, most_bytes).lstrip()
+    body = _unpacked(response.body, most_bytes).removeprefix(codecs.BOM_UTF8).lstrip()
+    escaped = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body)
     try:
-        root = etree.fromstring(body, etree.XMLParser(recover=True, resolve_entities=False))
+        root = etree.fromstring(escaped, etree.XMLParser(recover=True, resolve_entities=False))
     except etree.XMLSyntaxError:
         root = None
     kind = "" if root is None else str(root.tag).rpartition("}")[2].lower()
@@ -79,4 +86,4 @@ def _news(entry: etree._Element) -> Hints:
     title, date = (
         entry.findtext(f"{{*}}news/{{*}}{name}", "").strip() for name in ("title", "publication_date")
     )
-    return Hints(title or None, date[:10] or None)
+    return Hints(title or None, date[:10] if _DAY.match(date) else None)

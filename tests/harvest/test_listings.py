@@ -1,0 +1,27 @@
+import pytest
+from scrapy.http import Response
+
+from namelore.harvest.crawl.listings import Hints, read_listing
+
+URL = "http://127.0.0.1/a?x=1&y=2"
+
+
+def pages(body):
+    return read_listing(Response("http://127.0.0.1/", body=body), 10_000).pages
+
+
+@pytest.mark.parametrize("written", [URL, URL.replace("&", "&amp;"), f"<![CDATA[{URL}]]>"])
+def test_a_sitemap_keeps_a_query_however_it_is_escaped(written):
+    assert pages(f"<urlset><url><loc>{written}</loc></url></urlset>".encode()) == [(URL, Hints())]
+
+
+def test_a_plain_sitemap_may_begin_with_a_byte_order_mark():
+    assert pages(f"{URL}\r\n".encode("utf-8-sig")) == [(URL, Hints())]
+
+
+@pytest.mark.parametrize(
+    ("written", "date"), [("2021-03-04T10:00Z", "2021-03-04"), ("Thu, 04 Mar 2021", None)]
+)
+def test_a_date_is_a_day_or_nothing(written, date):
+    news = f"<news><publication_date>{written}</publication_date></news>"
+    assert pages(f"<urlset><url><loc>/a</loc>{news}</url></urlset>".encode()) == [("/a", Hints(date=date))]
