@@ -32,7 +32,7 @@ from namelore.runtime.job import Job
 from namelore.runtime.words import build_lexicon
 from namelore.text.tokens import tokenise
 
-EPOCHS = (2, 3, 5, None)
+EPOCHS = (2, 3, 4, 5, None)
 # CRFsuite's usual algorithm, and its quickest. The settings are the best of a few on BC5CDR's dev text.
 ALGORITHMS = {"lbfgs": {"c1": 0.05, "c2": 0.001, "max_iterations": 60}, "pa": {"max_iterations": 10}}
 WORD = re.compile(r"\w+|\S")
@@ -103,7 +103,7 @@ def run_crfsuite(train, test, describe, algorithm):
         _, training = timed(lambda: fit(f"{scratch}/model"))
         tagger = pycrfsuite.Tagger()
         tagger.open(f"{scratch}/model")
-        found, tagging = timed(lambda: [tag(document.text) for document in test], 3)
+        found, tagging = timed(lambda: [tag(document.text) for document in test], 5)
     return namelore.evaluate(test, pred=found).f1, training, tagging
 
 
@@ -111,7 +111,7 @@ def run_namelore(train, test, features, epochs):
     config = {"features": features, "order": 1, "epochs": epochs}
     tagger, training = timed(lambda: namelore.train(train, arch="crf", config=config))
     tagger.workers = 1
-    found, tagging = timed(lambda: list(tagger.pipe(document.text for document in test)), 3)
+    found, tagging = timed(lambda: list(tagger.pipe(document.text for document in test)), 5)
     return tagger, (namelore.evaluate(test, pred=found).f1, training, tagging)
 
 

@@ -64,7 +64,7 @@ def test_viterbi_finds_the_best_path(problem):
     assert chains.viterbi(*problem).tolist() == [tag for path in best for tag in path]
 
 
-@pytest.mark.parametrize("floor", [0.001, 0.1, 0.6])
+@pytest.mark.parametrize("floor", [0.001, 0.1, 0.6, np.inf])
 def test_span_marginals_equal_enumeration(problem, floor):
     asked = np.array([[0, 3], [1, 6], [1, 2], [1, 6], [7, 9]])  # the first crosses into the next sentence
     wanted = enumerated(*problem)[3]

@@ -36,7 +36,7 @@ Decoding: TypeAlias = Literal["marginal", "viterbi"]
 
 FLOOR = 0.02
 """A span with a lower chance is no candidate."""
-WINDOW = 4096
+WINDOW = 16_384
 """About how many tokens are scored at once."""
 LONG_CHAIN, LONGEST_CHAIN = 500, 5000
 """A chain is a paragraph. Past the first length it ends with its sentence, and at the second anywhere."""

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, count, islice
+from itertools import chain, count, islice, pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -74,19 +74,22 @@ def fit(job: Job) -> CrfModel:
     epochs = settings.epochs or min(max(6 * (examples.train_end / 1e6) ** -0.35, 4), 60)
     steps = math.ceil(epochs * math.ceil(examples.train_end / settings.batch))
 
-    def batches(with_held_out: bool) -> Iterator[Ints]:
+    def batches(with_held_out: bool) -> Iterator[tuple[Ints, Ints]]:
+        """The tokens of some sentences, and the bounds of each among those."""
         sentences = examples.training_sentences(with_held_out)
-        lengths = np.diff(examples.sentences)
         for _ in count():
             order = random.permutation(sentences)
-            number = np.cumsum(lengths[order]) // settings.batch
-            yield from np.split(order, np.flatnonzero(np.diff(number)) + 1)
+            starts, ends = examples.sentences[order], examples.sentences[order + 1]
+            places, bounds = ranges(starts, ends), offsets_of(ends - starts)
+            cuts = np.flatnonzero(np.diff(bounds[1:] // settings.batch)) + 1
+            for low, high in pairwise([0, *cuts.tolist(), len(order)]):
+                yield places[bounds[low] : bounds[high]], bounds[low : high + 1] - bounds[low]
 
     tuned_at = math.ceil(steps * TUNED_AT) if examples.holds_out else steps
     stream = islice(chain(islice(batches(False), tuned_at), batches(True)), steps)
     with progress("Training", steps) as advance:
-        for done, sentences in enumerate(stream, 1):
-            learner.step(sentences, settings.rate * (1 - (done - 1) / steps), int(random.integers(1 << 62)))
+        for done, batch in enumerate(stream, 1):
+            learner.step(*batch, settings.rate * (1 - (done - 1) / steps), int(random.integers(1 << 62)))
             advance(1)
             if done == tuned_at:
                 tuning = learner.tune(job.precision)
@@ -120,18 +123,13 @@ class Learner:
         weights: Array = self.links[self.parts].sum(0)
         return weights
 
-    def step(self, sentences: Ints, rate: float, seed: int) -> None:
-        starts, ends = self.examples.sentences[sentences], self.examples.sentences[sentences + 1]
-        places = ranges(starts, ends)
+    def step(self, places: Ints, bounds: Ints, rate: float, seed: int) -> None:
         bags = gather(self.corpus, places, self.settings.forget, self.settings.dropout, seed)
-        scores, bounds = sum_bags(self.table, *bags), offsets_of(ends - starts)
         _, by_score, by_transition = chains.loss(
-            self.chain, scores, self.transitions(), bounds, self.gold[places]
+            self.chain, sum_bags(self.table, *bags), self.transitions(), bounds, self.gold[places]
         )
         _descend(self.table, self.squares, *bags, by_score, rate)
-        by_link = np.bincount(self.parts.ravel(), np.tile(by_transition, len(self.parts)))
-        self.link_squares += by_link**2
-        self.links -= rate * by_link / np.sqrt(self.link_squares)
+        _descend_links(self.links, self.link_squares, self.parts, by_transition, rate)
 
     def predict(self, first: int, beyond: int) -> Candidates:
         scores = sum_bags(self.table, *gather(self.corpus, np.arange(first, beyond), 0.0, 0.0, 0))
@@ -184,6 +182,17 @@ def _trust_added_names(marks: Floats, trust: float) -> None:
         begin, inside = 2 * label + 1, 2 * label + 2
         marks[label, 0, [SINGLE, BEGIN], begin] = marks[label, 0, [INSIDE, END], inside] = trust
         marks[label, 0, AFTER, inside] = -trust / 2
+
+
+@kernel
+def _descend_links(links: Array, squares: Array, parts: Ints, by_transition: Array, rate: float) -> None:
+    gradient = np.zeros(len(links))
+    for part in parts:
+        for transition, link in enumerate(part):
+            gradient[link] += by_transition[transition]
+    for link in range(len(links)):
+        squares[link] += gradient[link] ** 2
+        links[link] -= rate * gradient[link] / np.sqrt(squares[link])
 
 
 @kernel

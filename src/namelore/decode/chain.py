@@ -98,7 +98,7 @@ def loss(chain: Chain, scores: Array, weights: Array, bounds: Ints, gold: Ints) 
     """
     free = marginals(chain, scores, weights, bounds)
     scores = np.ascontiguousarray(scores, np.float32)
-    if UNKNOWN not in gold:
+    if gold.min(initial=0) != UNKNOWN:
         _subtract_path(chain, scores, weights.astype(np.float64), bounds, gold, *free)
         return free
     return Marginals(*map(np.subtract, free, marginals(chain, _held_to(scores, gold), weights, bounds)))
@@ -278,6 +278,8 @@ def _span_marginals(
     count = question = 0
     for sentence in range(len(bounds) - 1):
         first, beyond = bounds[sentence], bounds[sentence + 1]
+        if floor > 1 and (question == len(asked) or asked[question, 0] >= beyond):
+            continue
         _sweep(chain, potentials[first:beyond], factors, alpha, beta, scales)
         for start in range(first, beyond):
             own, furthest, at, alive = question, 0, start - first + 1, 0.0
