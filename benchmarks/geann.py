@@ -25,8 +25,6 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import torch
-
 import namelore
 from namelore.core.files import open_output
 
@@ -138,8 +136,7 @@ def measure(run: Run, threads: int) -> Result:
     report = namelore.evaluate(test, pred=tagged)
     assert tagger.model
     scores = {"precision": report.precision, "recall": report.recall, "f1": report.f1}
-    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU"
-    return {"run": asdict(run), **scores, **result, "device": device, "training": tagger.model.facts.training}
+    return {"run": asdict(run), **scores, **result, "training": tagger.model.facts.training}
 
 
 def write(path: Path, text: str) -> None:
@@ -176,7 +173,7 @@ def score_table(title: str, results: list[Result]) -> str:
             "-"
             if each["run"]["arch"] in ("lstm-crf", "transition", "fast")
             else str(each["training"]["longest"]),
-            each["device"],
+            each["training"]["device"],
             f"{each['minutes']:.1f}",
             f"{each['cpu_minutes']:.1f}",
             f"{each['words_per_second']:,.0f}",

@@ -27,9 +27,9 @@ def article_texts(dump: Path) -> list[str]:
     return [page.findtext("{*}revision/{*}text", "") for page in articles]
 
 
-def to_articles(links: list[tuple[str, str]]) -> Counter[tuple[str, str]]:
+def to_articles(links: list[tuple[str, ...]]) -> Counter[tuple[str, str]]:
     """(target, text) pairs as written, less pictures and categories, which have a prefix and give no name."""
-    return Counter((target.strip(), text.strip()) for target, text in links if ":" not in target)
+    return Counter((target.strip(), text.strip()) for target, text, *_ in links if ":" not in target)
 
 
 def measure(dump: Path) -> list[float]:

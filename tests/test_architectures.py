@@ -1,6 +1,7 @@
 """The contract that every --arch keeps."""
 
 import json
+import pickle
 import random
 import subprocess
 import sys
@@ -186,6 +187,10 @@ def test_a_saved_model_tags_alike_and_holds_no_pickle(system, trained, tagger, t
         assert path.read_bytes().startswith((b"{", b"\x89namelore")) and not zipfile.is_zipfile(path)
 
 
+def test_a_tagger_can_be_sent_to_another_process(tagger):
+    assert pickle.loads(pickle.dumps(tagger)).tag_batch(TEXTS) == tagger.tag_batch(TEXTS)
+
+
 def test_a_text_is_tagged_alike_in_any_batch(tagger):
     texts = [*TEXTS[:12], "Bank", "", "x " * 300, " ".join(TEXTS[:3])]
     assert_alike(tagger.tag_batch(texts), [tagger.tag(text) for text in texts])
@@ -319,6 +324,33 @@ def test_only_a_fine_tuned_encoder_changes(trained, bert):
     for system, is_frozen in ((FROZEN, True), ("transformer", False)):
         model = trained(system)[1][0][0].stages["encoder"].model
         assert torch.equal(model.embeddings.word_embeddings.weight, first) == is_frozen
+
+
+def test_a_transformer_with_no_rate_keeps_its_default_encoder_frozen(fit, bert, monkeypatch):
+    monkeypatch.setattr(encoder, "ENGLISH", bert)
+    changes = {"encoder": {"rate": 0}, "schedule": {"epochs": 1}}
+    assert (
+        fit("transformer", TRAIN[:20], changes, encoder=None, lang="en").model.facts.training["encoder"]
+        == bert
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"noise": {"join": 0.5}}, "no use for"),
+        ({"gazetteer": {"hidden": 3}}, "--arch geann"),
+        ({"encoder": {"rate": 0.1}}, "--encoder"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(fit, changes, message):
+    with pytest.raises(NameloreError, match=message):
+        fit("ann", changes=changes)
+
+
+def test_diverged_training_gives_no_model(fit):
+    with pytest.raises(NameloreError, match="diverged"):
+        fit("exhaustive", changes={"schedule": {"rate": 10, "decay": 1, "epochs": 50, "batch": 64}})
 
 
 def test_an_encoder_trains_in_bfloat16(fit, monkeypatch):

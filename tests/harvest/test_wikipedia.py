@@ -82,6 +82,8 @@ def names(write):
         ("<nowiki /> [[Ada King|Ada]] <nowiki>x</nowiki>", "Ada"),
         ("[[Ada King|آدا\u200cکینگ]]", "آدا\u200cکینگ"),
         ("[[Ada King|Ade\u0301le]]", "Ad\u00e9le"),
+        ("[[Ada King|Ad]]as bok", "Adas"),
+        ("[[Ada King|艾达]]是数学家", "艾达"),
         ("<!-- [[Ada King]] -->", None),
         ("<!-- never closed [[Ada King]]", None),
         ("<NOWIKI>[[Ada King]]</NOWIKI><math x=1>[[Ada King]]</math>", None),
@@ -261,7 +263,7 @@ def test_links_agree_with_mwparserfromhell_on_real_pages():
     own, peer = Counter(), Counter()
     with bz2.open(SAMPLES / "enwiki-24-articles.xml.bz2") as stream:
         for text in ElementTree.parse(stream).iterfind(".//{*}text"):
-            own.update(wikitext.links(wikitext.visible(text.text)))
+            own.update(link[:2] for link in wikitext.links(wikitext.visible(text.text)))
             peer.update((str(n.title), str(n.text or "")) for n in parser.parse(text.text).filter_wikilinks())
     shared = sum(count for (target, _), count in (own & peer).items() if ":" not in target)
     assert shared > 0.99 * sum(count for (target, _), count in (own | peer).items() if ":" not in target)

@@ -17,7 +17,10 @@ def load_pretrained(name: str, kind: str, remedy: str) -> tuple[Any, Any]:
     with needs_extra("transformers", f"The Hugging Face model {name}"):
         import transformers
     path = Path(name).expanduser()
-    if not path.is_dir() and (path.exists() or name.startswith((".", "/", "~")) or name.count("/") > 1):
+    is_path = (
+        name.startswith((".", "/", "~")) or name.count("/") > 1 or ("/" in name and path.parent.is_dir())
+    )
+    if not path.is_dir() and (is_path or path.exists()):
         raise NameloreError(f"{name}: no such folder. {remedy}")
     log.info("Loading %s", name)
     source = str(path) if path.is_dir() else name
@@ -31,7 +34,7 @@ def load_pretrained(name: str, kind: str, remedy: str) -> tuple[Any, Any]:
             source, dtype=torch.float32, trust_remote_code=False
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # A hub, a file format and a model each fail in ways of their own.
         raise NameloreError(f"{name}: cannot be loaded ({gist(error)}). {remedy}") from error
     finally:
         notes.set_verbosity(verbosity)

@@ -15,6 +15,7 @@ import torch
 from msgspec import Meta
 from torch import Tensor, nn
 
+from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array
 from namelore.core.progress import progress
 from namelore.neural.batches import Batch, Batcher
@@ -26,6 +27,8 @@ from namelore.runtime.tuning import Tuning, tune
 
 log = logging.getLogger(__name__)
 
+_WARN = 1
+"""PyTorch's mode in which it repeats exactly where it can, and warns where it cannot."""
 FEWEST_STEPS = 300
 TUNED_AT = 0.75
 """The share of training after which held-out text is tuned on and then joins the rest."""
@@ -94,18 +97,18 @@ class Learner(nn.Module, ABC):
 @contextmanager
 def repeatable(seed: int, threads: int) -> Iterator[None]:
     """Seed PyTorch and fix its threads, and afterwards leave them as the caller had them."""
-    own_threads, was_strict = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
+    own_threads, strictness = torch.get_num_threads(), torch.get_deterministic_debug_mode()
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         torch.set_num_threads(threads)
         if torch.cuda.is_available():
-            torch.use_deterministic_algorithms(True, warn_only=True)
+            torch.set_deterministic_debug_mode(max(strictness, _WARN))
         try:
             yield
         finally:
             torch.set_num_threads(own_threads)
             if torch.cuda.is_available():
-                torch.use_deterministic_algorithms(was_strict)
+                torch.set_deterministic_debug_mode(strictness)
 
 
 def _optimisers(learner: Learner, schedule: Schedule) -> tuple[torch.optim.AdamW, Muon]:
@@ -118,12 +121,27 @@ def _optimisers(learner: Learner, schedule: Schedule) -> tuple[torch.optim.AdamW
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.decay, fused=True), muon
 
 
+def _differentiate(learner: Learner, batch: Batch) -> None:
+    try:
+        loss = learner.loss(batch)
+        loss.backward()  # type: ignore[no-untyped-call]
+    except torch.OutOfMemoryError as error:
+        raise NameloreError(
+            'The GPU is out of memory. Lower "schedule.batch" in --config, or set CUDA_VISIBLE_DEVICES="".'
+        ) from error
+    if not loss.isfinite():
+        raise NameloreError('Training has diverged. Lower "schedule.rate" in --config.')
+
+
 def train(
     learner: Learner, batcher: Batcher, schedule: Schedule, precision: float | None
 ) -> tuple[Tuning, dict[str, Any]]:
     """Fit the learner, on a GPU if there is one. Return its tuning, and a record for the manifest."""
     examples = batcher.examples
-    learner.to("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU"
+    if torch.cuda.is_available():
+        log.info("Training on %s", device)
+        learner.cuda()
     steps, size = schedule.plan(examples)
     optimiser, muon = _optimisers(learner, schedule)
     rates = [group["lr"] for group in optimiser.param_groups]
@@ -159,7 +177,7 @@ def train(
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * pace
             optimiser.zero_grad()
-            learner.loss(batch).backward()  # type: ignore[no-untyped-call]
+            _differentiate(learner, batch)
             if schedule.clip:
                 nn.utils.clip_grad_norm_(learner.parameters(), schedule.clip)
             optimiser.step()
@@ -171,4 +189,4 @@ def train(
             elif done in checks:
                 judge()
     learner.cpu().eval()
-    return tuning, {"steps": steps, "batch": size}
+    return tuning, {"steps": steps, "batch": size, "device": device}

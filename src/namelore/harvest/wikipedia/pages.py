@@ -105,7 +105,7 @@ def articles(path: FilePath, piece: bytes) -> Iterator[tuple[str, str | None, st
 
 def _scan(path: FilePath, site: Site, mapping: Mapping, piece: bytes) -> Scan:
     scan = Scan()
-    written: Counter[tuple[str, str]] = Counter()
+    written: Counter[tuple[str, str, str]] = Counter()
     for title, redirect, text in articles(path, piece):
         if redirect is not None:
             scan.redirects.append((title, wikitext.page_title(redirect, site.capitalises)))
@@ -118,14 +118,15 @@ def _scan(path: FilePath, site: Site, mapping: Mapping, piece: bytes) -> Scan:
         scan.articles.append((title, label))
         if infobox and not label:
             scan.unmapped[infobox] += 1
-    for (target, shown), count in written.items():
-        if anchor := wikitext.anchor_text(shown or target.lstrip(": ").replace("_", " ")):
+    for (target, shown, after), count in written.items():
+        trail = after if after.islower() else ""  # A reader sees the ending of [[Oslo]]s as part of the link.
+        if anchor := wikitext.anchor_text((shown or target.lstrip(": ").replace("_", " ")) + trail):
             scan.links.append((wikitext.page_title(target, site.capitalises), anchor, count))
     return scan
 
 
-def _categories(links: list[tuple[str, str]], site: Site) -> Iterator[str]:
-    for target, _ in links:
+def _categories(links: list[tuple[str, str, str]], site: Site) -> Iterator[str]:
+    for target, *_ in links:
         prefix, colon, name = target.partition(":")
         if colon and prefix.strip().casefold() in site.category_words:
             yield name

@@ -1,12 +1,10 @@
 """Tables that give titles a type."""
 
 import logging
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
@@ -15,6 +13,7 @@ from namelore.formats.options import ReadOptions
 from namelore.formats.rows import WORKBOOKS
 from namelore.formats.source import Source, open_source
 from namelore.formats.tables import column_key, filled, find_column, read_table, unguard
+from namelore.gazetteer.lists import parse_lists
 from namelore.harvest.wikipedia.mapping import Mapping
 from namelore.harvest.wikipedia.wikitext import page_title
 
@@ -39,8 +38,8 @@ class TitleTable:
     @classmethod
     def parse(cls, given: FilePath) -> "TitleTable":
         """From `FILE` or `LABEL=FILE`."""
-        label, equals, path = os.fspath(given).partition("=")
-        return cls(path, label) if label and equals and not Path(given).exists() else cls(given)
+        [(label, path)] = parse_lists(given)
+        return cls(path, label)
 
     def labelled(self, mapping: Mapping, capitalise: bool) -> Iterator[tuple[str, str, str | None]]:
         """Yield the title, label and ID of each row whose type the mapping knows."""

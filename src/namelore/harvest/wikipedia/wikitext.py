@@ -12,7 +12,7 @@ _UNPARSED = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _GAP = "\x7f"
-_LINK = re.compile(r"\[\[([^\[\]{}<>|\n\x7f]+)(?:\|([^\[\]]*))?\]\]")
+_LINK = re.compile(r"\[\[([^\[\]{}<>|\n\x7f]+)(?:\|([^\[\]]*))?\]\]([^\W\d_]*)")
 _TEMPLATE = re.compile(r"\{\{\s*+([^{}|\n]*+)(\s*+\|?[ \t]*\n?)")
 _BREAK = re.compile(r"<br\b[^<>]*>", re.IGNORECASE)
 _STYLE = re.compile(r"''+|</?[a-zA-Z][^<>]*>")
@@ -26,8 +26,8 @@ def visible(wikitext: str) -> str:
     return _UNPARSED.sub(lambda found: _GAP if found[1] else "", wikitext)
 
 
-def links(wikitext: str) -> list[tuple[str, str]]:
-    """The (target, text after the pipe) of each link, as written. Of nested links, the inner ones."""
+def links(wikitext: str) -> list[tuple[str, str, str]]:
+    """Each link's target, text after the pipe, and letters that follow it. Of nested links, the inner ones."""
     return _LINK.findall(wikitext)
 
 

@@ -70,8 +70,8 @@ def fit_gazetteer(
 ) -> tuple[GazetteerNetwork, tuple[str, ...]]:
     """The network and its labels, which are the lists'.
 
-    Negatives are stretches of `text`, or without any text of the names' own words, shuffled. Labelled mentions
-    are not spared: the network would then know the training labels, and the span network trust it too much.
+    Negatives are stretches of `text`, or without any text of the names' own words, shuffled. Neither they
+    nor mined lists may carry the training labels, or the span network would trust this one too much.
     """
     random = np.random.default_rng(seed)
     labels, listed, names = _sample(indexes, settings.most_names, random)
@@ -116,7 +116,8 @@ def _sample(
     members: dict[str, list[tuple[Index, int]]] = {}
     for index in indexes:
         for number, source in enumerate(index.sources):
-            members.setdefault(source.label.casefold(), []).append((index, number))
+            if source.vouches:
+                members.setdefault(source.label.casefold(), []).append((index, number))
     listed, names = [], []
     for sources in members.values():
         share, keys = max(most // len(members), 1), []

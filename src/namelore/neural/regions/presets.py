@@ -6,6 +6,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
+from namelore.core.errors import NameloreError
 from namelore.core.kernels import offsets_of
 from namelore.neural.batches import Noise
 from namelore.neural.regions.gazetteer import GazetteerSettings, Utterances
@@ -39,7 +40,7 @@ PRESETS = {
         coverage=0.999,
         matches=True,
         dropout=0.2,
-        encoder=EncoderUse(rate=5e-5, layers=1),
+        encoder=EncoderUse(always=True, rate=5e-5, layers=1),
         noise=Noise(),
         schedule=Schedule(batch=512, rate=2e-3, decay=0.01, clip=5.0, checks=()),
         network=Shape(attention=False, region=192, classifier=128, dropout=0.1),
@@ -48,6 +49,8 @@ PRESETS = {
 
 
 def fit(job: Job) -> StagedModel:
+    if "gazetteer" in job.config and not job.config.get("enhanced", PRESETS[job.arch].enhanced):
+        raise NameloreError(f"--arch {job.arch} has no [gazetteer] network. Choose --arch geann.")
     return fit_stages(job, PRESETS[job.arch], RegionLearner)
 
 

@@ -33,6 +33,8 @@ _REMEDY = "Give --encoder the name or folder of a Hugging Face encoder such as b
 
 @dataclass(frozen=True)
 class EncoderUse:
+    always: bool = False
+    """Whether the network has an encoder even if none is named."""
     rate: Amount = 0.0
     """The learning rate of the encoder's own weights. At 0 it is frozen."""
     layers: Size = 4

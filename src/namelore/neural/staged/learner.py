@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 WIDEST = 100
 AS_IT_IS = Noise(swap_listed=0, swap_seen=0, edit=0, join=0)
 """The papers' models learn from the sentences that they are given."""
+_IDLE_NOISE = {"join", "forget", "forget_any"}
 
 
 @dataclass(frozen=True)
@@ -96,10 +97,13 @@ class StagedLearner(Learner):
         self.listed: tuple[str, ...] = ()
         """The labels of its gazetteer network, if it has one."""
         seen, encoder = np.arange(examples.train_end), None
-        if job.encoder or settings.encoder.rate:
+        if job.encoder or settings.encoder.always:
             name = job.encoder or default_encoder(job.lang, examples.tokens, seen)
             self.stages["encoder"] = encoder = Encoder(name, settings.encoder)
-        self.encoder_name, self.encoder_rate = encoder and encoder.name, settings.encoder.rate
+        self.encoder_name, self.encoder_rate = (
+            encoder and encoder.name,
+            settings.encoder.rate if encoder else 0,
+        )
         if encoder and settings.words.vectors:
             raise NameloreError(
                 'An encoder stands in for word vectors. Leave out --encoder or "words.vectors".'
@@ -186,11 +190,20 @@ class StagedLearner(Learner):
 def fit_stages(
     job: Job, defaults: Chosen, make: Callable[[Job, Examples, Chosen], StagedLearner]
 ) -> StagedModel:
-    if job.encoder or defaults.encoder.rate:
+    if job.encoder or defaults.encoder.always:
         defaults = replace(defaults, schedule=replace(defaults.schedule, threads=usable_cores()))
     if job.config.get("matches") is True and not defaults.noise.edit:
         defaults = replace(defaults, noise=replace(defaults.noise, edit=Noise().edit))
     settings = configure(defaults, job.config)
+    has_encoder = job.encoder or settings.encoder.always
+    if "encoder" in job.config and not has_encoder:
+        raise NameloreError("The configuration has an [encoder] section. Name the encoder with --encoder.")
+    if idle := sorted(_IDLE_NOISE & job.config.get("noise", {}).keys()):
+        raise NameloreError(f'--arch {job.arch} has no use for "noise.{idle[0]}". Leave it out.')
+    # With no sentences joined, a batch's paragraphs are its sentences.
+    noise = replace(settings.noise, join=0)
+    if has_encoder and not settings.encoder.rate:  # It reads each sentence once, so none may change.
+        noise = replace(noise, swap_listed=0, swap_seen=0)
     corpus = build_corpus(job)
     examples, schedule = corpus.examples, settings.schedule
     if settings.encoder.rate and not schedule.epochs:
@@ -204,8 +217,7 @@ def fit_stages(
                 'To show it their matches, set "matches = true" in --config.',
                 job.arch,
             )
-        # With no sentences joined, a batch's paragraphs are its sentences.
-        batcher = Buckets(corpus, replace(settings.noise, join=0), job.seed)
+        batcher = Buckets(corpus, noise, job.seed)
         tuning, record = train(learner, batcher, schedule, job.precision)
         record |= {
             "longest": learner.reading.longest,

@@ -22,6 +22,9 @@ class Graphs:
             )
             self._stages[name.removesuffix(SUFFIX)] = session, takes, gives
 
+    def __reduce__(self) -> tuple[type["Graphs"], tuple[Mapping[str, Array]]]:
+        return Graphs, (self.arrays,)
+
     def __call__(self, stage: str, feed: Feed) -> Feed:
         session, takes, gives = self._stages[stage]
         return dict(zip(gives, session.run(gives, {name: feed[name] for name in takes}), strict=True))

@@ -24,7 +24,7 @@ bio_chain = cache(chain.bio_chain)
 def regions(run: Run, feed: Feed, sheet: Sheet, asked: Ints) -> Candidates:
     """Every span that has any real chance."""
     chances = np.exp(run("network", feed)["logs"][:, :, :-1])
-    return _from_grid(chances, (chances.max(2) >= _FLOOR) & sheet.fits(chances.shape[1]), asked)
+    return _from_grid(chances, ((chances.max(2) >= _FLOOR) & sheet.fits(chances.shape[1]))[:, :, None], asked)
 
 
 def hyperpath(run: Run, feed: Feed, sheet: Sheet, asked: Ints) -> Candidates:
@@ -32,7 +32,7 @@ def hyperpath(run: Run, feed: Feed, sheet: Sheet, asked: Ints) -> Candidates:
     output = run("network", feed)
     scores = hypergraph.Edges(*(output[name] for name in hypergraph.Edges._fields))
     fits = sheet.fits(scores.closing.shape[1])
-    return _from_grid(hypergraph.inside(scores, fits)[1].closing, hypergraph.best(scores, fits).max(2), asked)
+    return _from_grid(hypergraph.inside(scores, fits)[1].closing, hypergraph.best(scores, fits), asked)
 
 
 def tag_path(run: Run, feed: Feed, sheet: Sheet, asked: Ints) -> Candidates:
@@ -41,12 +41,18 @@ def tag_path(run: Run, feed: Feed, sheet: Sheet, asked: Ints) -> Candidates:
     scores = output["emissions"][cells]
     lattice = bio_chain(scores.shape[1] // 2), scores, output["transitions"], offsets_of(sheet.lengths)
     found = chain.spans_of(chain.viterbi(*lattice))
-    wanted = np.unique(np.r_[np.c_[found.starts, found.ends], cells.searchsorted(asked)], axis=0)
+    both = np.r_[np.c_[found.starts, found.ends], cells.searchsorted(asked)]
+    wanted, places = np.unique(both, return_inverse=True, axis=0)
     spans, chances = chain.span_marginals(*lattice, np.inf, wanted)
-    return Candidates(np.c_[cells[spans[:, 0]], cells[spans[:, 1] - 1] + 1], chances)
+    chosen = np.zeros(chances.shape, np.bool_)
+    chosen[places[: len(found.labels)], found.labels] = chosen[places[len(found.labels) :]] = True
+    return Candidates(np.c_[cells[spans[:, 0]], cells[spans[:, 1] - 1] + 1], chances * chosen)
 
 
 def _from_grid(chances: Floats, chosen: Flags, asked: Ints) -> Candidates:
+    """Both grids are (cell, width - 1, label). An asked span keeps the chance of every label."""
     chosen[asked[:, 0], asked[:, 1] - asked[:, 0] - 1] = True
-    starts, widths = np.nonzero(chosen)
-    return Candidates(np.c_[starts, starts + widths + 1], np.minimum(chances[starts, widths], 1))
+    starts, widths = np.nonzero(chosen.any(2))
+    return Candidates(
+        np.c_[starts, starts + widths + 1], np.minimum(chances[starts, widths], chosen[starts, widths])
+    )

@@ -39,11 +39,15 @@ def bounds_of(opens: Flags) -> Ints:
 
 
 def alike(lengths: Ints, size: int) -> Iterator[Ints]:
-    """Groups of runs of about one length, with about `size` tokens in each."""
+    """Groups of runs of about one length, with about `size` tokens in each, and at most twice that in cells."""
     order = np.argsort(lengths, kind="stable")
     reached = offsets_of(lengths[order])
     number = reached[:-1] * -(-reached[-1] // size) // reached[-1]
-    yield from np.split(order, np.flatnonzero(np.diff(number)) + 1)
+    for group in np.split(order, np.flatnonzero(np.diff(number)) + 1):
+        while len(group):
+            rows = max(int((lengths[group] * np.arange(1, len(group) + 1) <= 2 * size).sum()), 1)
+            yield group[:rows]
+            group = group[rows:]
 
 
 class Sheet:
