@@ -23,12 +23,17 @@ from namelore.text.tokens import tokenise
 from namelore.training.filters import PAPER_FILTERS, apply_filters, sentences
 
 PAPER = {"features": "paper"}
+SPELT = PAPER | {"spelling": True, "rate": 0.15}
 UNMINED = {"raw": {"mine": False}}
 # Each run's title and arguments to `train`. True stands for the raw news, the lists or the filters.
 RUNS = {
     "paper-unmined": ("The paper's CRF without the gazetteer", {"config": PAPER, "filters": True}),
     "paper": ("The paper's system", {"config": PAPER, "filters": True, "own_list": "paper-unmined"}),
     "paper-folds": ("The same, mined as `train --raw` does", {"config": PAPER, "filters": True, "raw": True}),
+    "paper-spelt": (
+        "The paper's CRF with spelling, without the gazetteer",
+        {"config": SPELT, "filters": True},
+    ),
     "whole-unmined": ("Whole corpus, without the gazetteer", {"config": PAPER}),
     "whole": ("Whole corpus", {"config": PAPER, "own_list": "whole-unmined"}),
     "crf-unmined": ("`crf`, raw news, no mining", {"config": UNMINED, "raw": True}),

@@ -50,6 +50,17 @@ def test_a_training_list_settles_what_the_context_cannot(corpus, tmp_path, featu
     assert scores[0] < scores[1] == 1
 
 
+@pytest.mark.parametrize("spelling", [False, True])
+def test_the_papers_features_see_spelling_only_on_request(spelling, tmp_path):
+    stems = [first + second for first in "bdfgk" for second in "aeiou"]
+    towns = [Document(f"{stem}ville", [Entity(0, 7, "", "LOC")]) for stem in stems]
+    others = [Document(f"{stem}ments") for stem in stems]
+    config = {"features": "paper", "spelling": spelling}
+    namelore.train(towns + others, arch="crf", config=config, output=tmp_path / "model")
+    town, other = namelore.load(tmp_path / "model").tag_batch(["zoville", "zoments"])
+    assert (len(town.entities) > len(other.entities)) == spelling
+
+
 def test_a_text_does_not_depend_on_its_batch_or_on_windows(trained, corpus, monkeypatch):
     tagger = namelore.load(trained, threshold=0.01)
     tagger.names.add("Zorvex", "LOC")

@@ -32,6 +32,8 @@ class FeatureSet:
     """In how many blocks of the training text a pair must occur."""
     rich: bool
     """Whether to add spelling, parts of listed names, grades of match, and the memory of training."""
+    spelling: bool = False
+    """Whether to add spelling even so."""
 
     @property
     def taps(self) -> int:
@@ -51,7 +53,8 @@ def mark_rows(channels: int) -> int:
 
 def word_features(tokens: Tokens, which: Ints, lexicon: Lexicon, features: FeatureSet) -> Bags:
     """For each chosen token, a bag of hashes for each tap: each place that it can have in a window."""
-    return Bags(*_by_tap(*describe_words(tokens, which, lexicon), features.reach, features.rich))
+    described = describe_words(tokens, which, lexicon)
+    return Bags(*_by_tap(*described, features.reach, features.rich or features.spelling))
 
 
 def edge_features(features: FeatureSet) -> Bags:

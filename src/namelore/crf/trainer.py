@@ -56,6 +56,8 @@ class Settings:
     """A feature whose weights are all smaller is left out of the model."""
     trust: Annotated[float, Meta(ge=0, le=50)] = 4.0
     """What a name added after training adds to the log-odds of each of its tokens."""
+    spelling: bool = False
+    """Add character n-grams and shapes to the paper's features. The default ones have them."""
 
 
 PAPER = Settings("paper", order=2, decoding="viterbi", rate=0.4, forget=0.0, dropout=0.0)
@@ -103,7 +105,8 @@ class Learner:
     def __init__(self, job: Job, settings: Settings) -> None:
         self.settings = settings
         self.examples = examples = job.examples()
-        self.design = design = Design(FEATURE_SETS[settings.features], settings.order, settings.decoding)
+        features = replace(FEATURE_SETS[settings.features], spelling=settings.spelling)
+        self.design = design = Design(features, settings.order, settings.decoding)
         self.lexicon = lexicon_of(job) if design.features.rich else build_lexicon([])
         self.corpus, self.vocabulary = build_corpus(examples, design.features, self.lexicon)
         self.gold = _outermost_tags(examples)
