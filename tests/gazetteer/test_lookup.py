@@ -199,6 +199,7 @@ def test_a_failed_build_leaves_the_old_index(index, tmp_path):
         lambda facts, arrays: facts.update(sources=[{"origin": 1}]),
         lambda facts, arrays: facts.update(index_format="1"),
         lambda facts, arrays: arrays.pop("text"),
+        lambda facts, arrays: arrays.update(text=arrays["text"][:-1]),
         lambda facts, arrays: arrays.update(rows=arrays["rows"] + 5),
         lambda facts, arrays: arrays.update(buckets=arrays["buckets"] + 5),
         lambda facts, arrays: arrays.update(sieve=arrays["sieve"][:0]),

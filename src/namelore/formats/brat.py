@@ -17,7 +17,7 @@ from namelore.formats.offsets import CRLF_AS_ONE, boundaries
 from namelore.formats.source import Malformed, Source, open_source, quote
 from namelore.formats.spans import DISCONTINUOUS, Span, agrees, check_spans, make_document
 
-_MENTION = re.compile(r"T\S*\t(\S+) (\d+ \d+(?:; ?\d+ \d+)*) *(?:\t(.*))?", re.DOTALL)
+_MENTION = re.compile(r"T\S*\t(\S+) (\d{1,18} \d{1,18}(?:; ?\d{1,18} \d{1,18})*) *(?:\t(.*))?", re.DOTALL)
 _LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
 _FILE_NAME = re.compile(r"\w[\w .,+=@()-]{0,59}")
 

@@ -13,7 +13,7 @@ from namelore.formats.tags import TagReader, TokenSpan
 
 _COLUMNS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
 _TAG_KEYS = ("name", "NE", "NER", "Tag")
-_ID = re.compile(r"(\d+)(?:([-.])(\d+))?")
+_ID = re.compile(r"(\d{1,18})(?:([-.])(\d{1,18}))?")
 _BRACKET = re.compile(r"(\()?([^()]+)(\))?")
 
 
@@ -104,7 +104,7 @@ class _Reader:
         if not (position := _ID.fullmatch(row.get("ID", "1"))):
             raise Malformed("the ID is not like 3, 3-4 or 3.1")
         word.is_written = position[2] != "."
-        is_part = int(position[1]) + (not word.is_written) <= parts_until
+        is_part = 0 < int(position[1]) + (not word.is_written) <= parts_until
         (words[-1].parts if is_part else words).append(word)
         return int(position[3]) if position[2] == "-" else parts_until
 

@@ -12,12 +12,15 @@ from namelore.formats.source import Malformed, Source, quote
 from namelore.formats.spans import Span, check_spans
 
 _encoder = msgspec.json.Encoder()
+_BARE = {"id", "text"}
 _Spans = list[Span]
 _Tokens = list[tuple[int, int]]
 
 
 def recognises(record: Record) -> bool:
-    """Whether a record is labelled in the native way. Unlabelled ones are native for want of another."""
+    """Whether a record is bare text or labelled in the native way. Others are native for want of another."""
+    if record.keys() <= _BARE:
+        return True
     entities = record.get("entities")
     if "text" not in record or not isinstance(entities, list):
         return False

@@ -41,7 +41,7 @@ def _mention(source: Source, line: str) -> list[Span]:
     if len(cells) >= 4 and not cells[1].isdecimal():
         source.note("relations left out")
         return []
-    if len(cells) < 5 or not cells[2].isdecimal():
+    if len(cells) < 5 or not cells[2].isdecimal() or len(cells[1] + cells[2]) > 36:
         raise Malformed("a mention needs an ID, start, end, text and type, with tabs between them")
     concepts = cells[5].strip().split("|") if len(cells) > 5 else []
     ids = [concept for concept in concepts if concept not in ("", "-", "-1")]

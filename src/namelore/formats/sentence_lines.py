@@ -9,7 +9,7 @@ from namelore.formats.sentences import Sentence, group_sentences, join_words, ma
 from namelore.formats.source import Malformed, Source, quote
 from namelore.formats.tags import TagReader, TokenSpan, is_marked
 
-_RANGE = re.compile(r"(\d+),(\d+)(?:,\d+,\d+)? ([^\s|]+)")
+_RANGE = re.compile(r"(\d{1,18}),(\d{1,18})(?:,\d+,\d+)? ([^\s|]+)")
 _RANGES = re.compile(rf"{_RANGE.pattern}(?:\|{_RANGE.pattern})*\s*")
 
 
@@ -54,7 +54,8 @@ def is_span_lines(source: Source) -> bool:
     if not (size := _block_size(source)):
         return False
     lines = source.sample(size)
-    return all(int(end) <= len(lines[0].split()) for _, end, _ in _RANGE.findall(lines[size - 2]))
+    length = len(lines[0].split())
+    return all(int(end) <= length for _, end, _ in _RANGE.findall(lines[size - 2]))
 
 
 def read_span_lines(source: Source, includes_end: bool = False) -> Iterator[Document]:

@@ -13,6 +13,7 @@ TokenSpan: TypeAlias = tuple[int, int, str]
 UNTYPED = "ENTITY"
 """The label of tags that have none, as in `O B I`."""
 OUTSIDE = frozenset({"O", "o", "_", "-"})
+_MOST_LAYERS = 100
 _PREFIXED = re.compile(r"([BIESLUM])(?:[-_](\S.*))?|([bieslu])[-_](\S.*)")
 _SUFFIXED = re.compile(r"(\w+)-([BIES])")
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
@@ -57,12 +58,14 @@ class TagReader:
         is_number = tag.isdecimal() and (self._source.options.tag_names or not self._has_roles)
         name = self._name(tag) if is_number else tag
         marked = is_marked(name)
-        if not name or (self._has_roles and not marked and not set(name.split("|")) <= OUTSIDE):
+        parts = tuple(map(_parse_part, name.split("|")))
+        is_odd = len(parts) > _MOST_LAYERS or any(part and not part[1].strip() for part in parts)
+        if not name or is_odd or (self._has_roles and not marked and any(parts)):
             raise Malformed(f"{quote(tag)} is not a tag like O, B-PER or I-PER")
         self._has_roles |= marked
-        self.known[tag] = tuple(map(_parse_part, name.split("|")))
-        self._depth = max(self._depth, len(self.known[tag]))
-        return self.known[tag]
+        self.known[tag] = parts
+        self._depth = max(self._depth, len(parts))
+        return parts
 
     def _name(self, number: str) -> str:
         names = self._source.options.tag_names
@@ -71,9 +74,9 @@ class TagReader:
                 "the tags are integers, and the file does not say what they stand for. "
                 "List their names in order, as in --tag-names O,B-PER,I-PER."
             )
-        if int(number) >= len(names):
+        if len(number) > 18 or int(number) >= len(names):
             raise self._source.error(
-                f"tag {number} has no name: --tag-names gives {len(names)}. List them all."
+                f"tag {number[:20]} has no name: --tag-names gives {len(names)}. List them all."
             )
         return names[int(number)]
 

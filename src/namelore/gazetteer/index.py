@@ -158,11 +158,14 @@ def open_index(path: FilePath, remedy: str = "Build it again with `namelore name
 def _is_sound(index: Index) -> bool:
     """Whether every place that one array gives lies within another. Kernels do not check."""
     sieve, keys, buckets, rows, sources, casings = search = index.search
-    kinds = [(a.dtype.str[1:], a.ndim) for a in (*search, index.text, index.text_offsets, index.weights)]
-    return (
+    offsets = index.text_offsets
+    kinds = [(array.dtype.str[1:], array.ndim) for array in (*search, index.text, offsets, index.weights)]
+    return bool(
         kinds == [(kind, 1) for kind in ("u1", "i8", "u4", "u4", "u2", "u1", "u1", "u4", "f4")]
         and len(keys) == len(rows) == len(sources) == len(casings)
-        and min(len(sieve), len(buckets) - 1, len(index.text_offsets)) > 0
+        and min(len(sieve), len(buckets) - 1, len(offsets)) > 0
+        and (offsets[0], offsets[-1]) == (0, len(index.text))
+        and (offsets[:-1] <= offsets[1:]).all()
         and len(index.weights) in (0, len(index))
         and buckets.max() <= len(keys)
         and (not len(keys) or (rows.max() < len(index) and sources.max() < len(index.sources)))

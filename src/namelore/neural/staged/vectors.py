@@ -36,7 +36,9 @@ def read_vectors(path: str, needed: Ints) -> Vectors:
         while chunk := list(islice(lines, _AT_ONCE)):
             if not width:
                 fields = chunk[0][1].split()
-                is_header = len(fields) == 2 and all(field.isdecimal() for field in fields)
+                is_header = len(fields) == 2 and all(
+                    field.isdecimal() and len(field) < 18 for field in fields
+                )
                 width, chunk = int(fields[1]) if is_header else len(fields) - 1, chunk[is_header:]
             rows = [line.rsplit(None, width) for _, line in chunk]
             tokens = tokenise([row[0] for row in rows])
