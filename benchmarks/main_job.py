@@ -8,8 +8,6 @@ import json
 import logging
 import re
 import statistics
-import subprocess
-import sys
 import time
 from itertools import accumulate, chain
 
@@ -17,6 +15,7 @@ import corpora
 import spacy
 import spacy_peer
 from corpora import f1
+from measuring import measure
 
 import namelore
 from namelore import Document, Entity
@@ -24,13 +23,6 @@ from namelore import Document, Entity
 PEERS = {"bc5cdr": ("ner", 10), "genia": ("spancat", 8), "nsurl": ("ner", 8)}
 RAW = {"en": ["raw/biomedical", "raw/english"], "fa": ["nsurl/raw-news"]}
 WORDS = 2_000_000
-MEASURE = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print([used.ru_utime + used.ru_stime, time.perf_counter() - began, used.ru_maxrss / 1024])
-"""
 SHORT = {
     "en": "Aspirin eased the acute renal failure in rats that were given cisplatin for a week.",
     "fa": "وزیر نفت ایران روز دوشنبه در تهران با نمایندگان سازمان ملل دیدار و گفتگو کرد.",
@@ -94,13 +86,6 @@ def raw_file(data, work, lang):
     return path, count
 
 
-def run(*arguments):
-    """(CPU seconds, wall seconds, peak MB) of a Python process of its own."""
-    # A child's peak starts from its parent's size, so a small process stands between.
-    command = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-
-
 def milliseconds(tag, text):
     times = []
     for _ in range(300):
@@ -140,8 +125,8 @@ def speed(given, corpus, peer_speeds):
     peer = given.work / ("spacy-nsurl" if lang == "fa" else "spacy-bc5cdr")
     (path, words), output = raw_file(given.data, given.work, lang), given.work / "tagged.jsonl"
     command = ("-m", "namelore", "tag", "-m", folder, "--workers", 1)
-    run(*command, "-i", given.data / corpus / "dev.jsonl.gz", "-o", output)  # Compiles, on a new install.
-    seconds, _, memory = run(*command, "-i", path, "-o", output)
+    measure(*command, "-i", given.data / corpus / "dev.jsonl.gz", "-o", output)  # Compiles, on a new install.
+    seconds, _, memory = measure(*command, "-i", path, "-o", output)
     if lang not in peer_speeds:
         peer_speeds[lang] = spacy_peer.words_per_second(peer, path, output, given.peer_share)
     print(f"{corpus}: {words / seconds:,.0f} words/s in {memory:.0f} MB, start-up included;", end="")
@@ -150,7 +135,7 @@ def speed(given, corpus, peer_speeds):
         milliseconds(namelore.load(folder).tag, SHORT[lang]),
         milliseconds(spacy.load(peer), SHORT[lang]),
     )
-    answer = min(run(*command, SHORT[lang])[1] for _ in range(3))
+    answer = min(measure(*command, SHORT[lang])[1] for _ in range(3))
     print(
         f"  one sentence: {own:.2f} ms, spaCy {other:.2f}; the command answers in {answer:.2f} s", flush=True
     )
