@@ -24,7 +24,7 @@ from namelore.training.filters import PAPER_FILTERS, apply_filters, sentences
 
 PAPER = {"features": "paper"}
 SPELT = PAPER | {"spelling": True, "rate": 0.15}
-UNMINED = {"raw": {"mine": False}}
+UNMINED, NO_VECTORS = {"raw": {"mine": False}}, {"raw": {"vectors": False}}
 # Each run's title and arguments to `train`. True stands for the raw news, the lists or the filters.
 RUNS = {
     "paper-unmined": ("The paper's CRF without the gazetteer", {"config": PAPER, "filters": True}),
@@ -36,8 +36,12 @@ RUNS = {
     ),
     "whole-unmined": ("Whole corpus, without the gazetteer", {"config": PAPER}),
     "whole": ("Whole corpus", {"config": PAPER, "own_list": "whole-unmined"}),
+    "crf-plain": ("`crf`, no raw text", {}),
+    "crf-no-vectors": ("`crf`, raw news, no vectors", {"config": NO_VECTORS, "raw": True}),
     "crf-unmined": ("`crf`, raw news, no mining", {"config": UNMINED, "raw": True}),
     "crf": ("`crf`, raw news", {"raw": True}),
+    "fast-plain": ("`fast`, no raw text", {"arch": "fast"}),
+    "fast-no-vectors": ("`fast`, raw news, no vectors", {"arch": "fast", "config": NO_VECTORS, "raw": True}),
     "fast-unmined": ("`fast`, raw news, no mining", {"arch": "fast", "config": UNMINED, "raw": True}),
     "fast": ("`fast`, raw news", {"arch": "fast", "raw": True}),
     "fast-names": ("`fast`, raw news and names/fa", {"arch": "fast", "raw": True, "names": True}),
