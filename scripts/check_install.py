@@ -94,7 +94,9 @@ def transformers() -> None:
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained("bert")
     BertTokenizer({piece: row for row, piece in enumerate(pieces)}).save_pretrained("bert")
-    command(*TRAINING, "--arch", "transformer", "--encoder", "./bert", "-o", "../transformer")
+    Path("short.toml").write_text("[schedule]\nepochs = 2\nthreads = 1\n")
+    options = ["--arch", "transformer", "--encoder", "./bert", "--config", "short.toml"]
+    command(*TRAINING, *options, "-o", "../transformer")
     tokenizers()
 
 
