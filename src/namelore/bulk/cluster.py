@@ -137,7 +137,7 @@ def _connected(address: str) -> Iterator[Any]:
         dask_log = logging.getLogger("distributed.client")
         was_disabled, dask_log.disabled = dask_log.disabled, True
         try:
-            client.close()
+            client.close()  # type: ignore[no-untyped-call]
         finally:
             dask_log.disabled = was_disabled
 
