@@ -1,5 +1,8 @@
 """All that namelore asks of Numba. Other modules use it through `kernels`."""
 
+# Numba and llvmlite have few annotations.
+# mypy: disable-error-code="attr-defined, import-untyped, no-untyped-call"
+
 from collections.abc import Callable
 from copy import copy
 from typing import Any
@@ -12,7 +15,7 @@ from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
+class _Cache(FunctionCache):
     """Numba's own cache first sets up the whole compiler, which takes half a second and imports SciPy.
 
     Code that is already compiled needs only the memory allocator. A miss still sets up the compiler.
@@ -32,7 +35,7 @@ def compiled(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def prefetch(_: Any, array: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
