@@ -90,7 +90,8 @@ def _starts(scores: Floats, forced: Ints, first: int, beyond: int, floor: float)
     """The few tokens at which a span may start."""
     may_start = np.zeros(len(scores), np.bool_)
     for span in range(len(forced)):
-        may_start[forced[span, 0]] = True
+        if first <= forced[span, 0] < beyond:
+            may_start[forced[span, 0]] = True
     starts, count = np.empty(beyond - first, np.int64), 0
     for token in range(first, beyond):
         starts[count] = token
