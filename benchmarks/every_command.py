@@ -58,6 +58,7 @@ MODELS = {arch.replace("-", "_"): f"--arch {arch} --data $few --config $brief" f
 }
 CONFIGS = {"brief": "schedule = {epochs = 4, threads = 1}\n"}
 CONFIGS["brief_geann"] = CONFIGS["brief"] + "gazetteer = {most_names = 1000, schedule = {epochs = 1}}\n"
+PUBLIC = r"\b(load|train|evaluate|suggest|guess|mine|build_index|audit_lists|\w+_documents|ReadOptions)\("
 
 
 def tagging(name, input, large, model="$model_fast", explain=False):
@@ -91,7 +92,7 @@ JOBS = [
     Job("`suggest`", "raw", 50_000, "suggest -m $model_fast --raw $input -n 200 -o out.jsonl", "write_documents(suggest('$model_fast', '$input', 200), 'out.jsonl')"),
     Job("`names build`", "names", 100_000, "names build $input -o out.lore", "build_index(['$input'], 'out.lore')"),
     Job("`names audit`", "names", 100_000, "names audit $input --data $some", "audit_lists(['$input'], data='$some')"),
-    Job("`names guess`", "strings", 2_000, "names guess -m $model_geann $input", "guess(__import__('sys').argv[1:], '$model_geann')"),
+    Job("`names guess`", "strings", 2_000, "names guess -m $model_geann $input", "import sys; guess(sys.argv[1:], '$model_geann')"),
     Job("`names mine`", "raw", 100_000, "names mine -m $model_fast --raw $input -o out.tsv --workers 1", "mine('$input', '$model_fast', output='out.tsv', workers=1)"),
     Job("`names wikipedia`", "dump", 1_000, "names wikipedia $input -o out.tsv --workers 1", "from namelore.harvest.wikipedia import *; write_wikipedia_names('$input', 'out.tsv', WikipediaSettings(workers=1))"),
     Job("`crawl`", "site", 50, "crawl $input --delay 0 -o out.jsonl", "from namelore.harvest.crawl import *; crawl('$input', 'out.jsonl', CrawlSettings(delay=0))"),
@@ -169,10 +170,8 @@ class Bench:
         values = {key: self[key] for key in Template(call or command).get_identifiers() if key != "input"}
         if call:
             code = Template(call).substitute(values, input=input)
-            arguments = [
-                "-c",
-                f"from namelore import {', '.join(re.findall(PUBLIC, call)) or 'load'}\n{code}",
-            ]
+            imports = "".join(f"from namelore import {name}\n" for name in re.findall(PUBLIC, call))
+            arguments = ["-c", imports + code]
             arguments += shlex.split(input) if "argv" in call else []
         else:
             quoted = {key: shlex.quote(str(value)) for key, value in values.items()}
@@ -215,8 +214,6 @@ class Bench:
             )
             return None
 
-
-PUBLIC = r"\b(load|train|evaluate|suggest|guess|mine|build_index|audit_lists|\w+_documents|ReadOptions)\("
 
 if __name__ == "__main__":
     options = argparse.ArgumentParser(description=__doc__)
