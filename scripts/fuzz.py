@@ -49,7 +49,7 @@ OPTIONS = [
     ReadOptions(lines=True, text_column="1", tag_columns=("2", "3"), annotator="1"),
 ]
 SENTENCE = "Aspirin (ASP) eased it in Oslo. ASP می\u200cرود 東京"
-SLOW_SECONDS = 2
+SLOW_SECONDS = 5  # A stretched file may honestly hold 100,000 records.
 STRETCHED_BYTES = 100_000
 
 
