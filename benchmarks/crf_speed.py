@@ -27,8 +27,8 @@ from namelore.crf.corpus import build_corpus, gather
 from namelore.crf.features import FEATURE_SETS
 from namelore.gazetteer.snapshot import Snapshot
 from namelore.harvest.mining import mine
+from namelore.learning.job import Job
 from namelore.runtime.channels import Channels
-from namelore.runtime.job import Job
 from namelore.runtime.words import build_lexicon
 from namelore.text.tokens import tokenise
 

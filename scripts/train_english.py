@@ -19,10 +19,10 @@ from namelore.core.kernels import key_table
 from namelore.formats.documents import read_texts
 from namelore.gazetteer.index import build_index
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.learning.job import Job
 from namelore.neural.hub import load_pretrained
 from namelore.neural.teacher import Classifier
 from namelore.runtime.channels import Channels
-from namelore.runtime.job import Job
 from namelore.runtime.memory import Memory
 from namelore.runtime.words import WordVectors, vectors_of
 from namelore.text.tokens import tokenise

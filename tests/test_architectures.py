@@ -139,7 +139,7 @@ def trained(fit, folder):
     def trained(system):
         learners = []
         with pytest.MonkeyPatch.context() as patch:
-            for module in ("namelore.neural.fast", "namelore.neural.staged.learner"):
+            for module in ("namelore.neural.fast.learner", "namelore.neural.staged.learner"):
                 patch.setattr(f"{module}.train", lambda *given: learners.append(given) or train(*given))
             data = TRAIN + ODD * (system in ("transformer", FROZEN))
             return fit(system, data, output=folder / system), learners

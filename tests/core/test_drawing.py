@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from namelore.core.document import Document, Entity
-from namelore.core.html import draw_document, write_page
-from namelore.core.layout import Palette, cut
-from namelore.core.terminal import print_document
+from namelore.core.drawing.html import draw_document, write_page
+from namelore.core.drawing.layout import Palette, cut
+from namelore.core.drawing.terminal import print_document
 
 WHY = {
     "entries": [{"name": "aspirin", "label": "Chemical", "list": "drugs.tsv", "id": "2244"}],

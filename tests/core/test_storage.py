@@ -1,5 +1,6 @@
 import json
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,3 +91,9 @@ def test_a_newer_or_edited_manifest_is_refused(tmp_path, change, message):
     (tmp_path / MANIFEST).write_text(json.dumps(json.loads((tmp_path / MANIFEST).read_text()) | change))
     with pytest.raises(NameloreError, match=message):
         read_manifest(tmp_path)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_explained():
+    with pytest.raises(NameloreError, match=r"/dev/full: .* Make room"), open_output("/dev/full") as stream:
+        stream.write(b"text")

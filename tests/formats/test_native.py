@@ -11,10 +11,14 @@ from namelore.core.document import Document, Entity
 from namelore.core.errors import NameloreError
 from namelore.formats import source
 from namelore.formats.documents import read_documents, read_texts, write_documents
-from namelore.formats.native import to_record
+from namelore.formats.native import as_lines
 from namelore.formats.options import ReadOptions
 
 GOOD = {"text": "in Oslo now", "entities": [{"start": 3, "end": 7, "label": "LOC"}]}
+
+
+def to_record(document):
+    return json.loads(as_lines([document]))
 
 
 def with_span(**changes):

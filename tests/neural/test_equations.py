@@ -9,13 +9,14 @@ import torch
 from namelore import Document, Entity
 from namelore.decode.transitions import REDUCE, SHIFT, TEMPORARY, UNARY, oracle
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.learning.job import Job
 from namelore.neural.baselines.hypergraph import HypergraphLearner, HypergraphSettings
 from namelore.neural.baselines.lstm_crf import ChainLearner, ChainSettings
 from namelore.neural.baselines.transition import TransitionLearner, TransitionSettings
 from namelore.neural.batches import Batcher
 from namelore.neural.corpus import build_corpus
 from namelore.neural.regions.gazetteer import GazetteerNetwork, GazetteerSettings
-from namelore.neural.regions.names import NameLearner
+from namelore.neural.regions.gazetteer_training import NameLearner
 from namelore.neural.regions.network import RegionNetwork, Shape
 from namelore.neural.regions.presets import RegionLearner, RegionSettings
 from namelore.neural.staged.learner import AS_IT_IS, sheet_of
@@ -24,7 +25,6 @@ from namelore.neural.staged.words import TokenInputs, WordEncoder, Words
 from namelore.neural.trainer import repeatable
 from namelore.runtime.channels import Channels
 from namelore.runtime.evidence import ROWS_PER_CHANNEL, Evidence
-from namelore.runtime.job import Job
 from namelore.runtime.staged.parser import forest
 from namelore.runtime.staged.reading import Reading
 

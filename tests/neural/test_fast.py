@@ -7,14 +7,15 @@ import torch
 import namelore
 from namelore import Document, Entity, NameloreError
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.learning.job import Job
 from namelore.neural.batches import Batcher, Noise
 from namelore.neural.corpus import build_corpus
-from namelore.neural.fast import Settings, SpanLearner
-from namelore.neural.network import Shape, TokenStage
+from namelore.neural.fast.features import build_features
+from namelore.neural.fast.learner import Settings, SpanLearner
+from namelore.neural.fast.network import Shape, TokenStage
 from namelore.neural.trainer import Schedule, repeatable, train
 from namelore.runtime.channels import Channels
-from namelore.runtime.job import Job
-from namelore.runtime.layout import MOST_ENDS, neighbours, propose
+from namelore.runtime.fast.layout import MOST_ENDS, neighbours, propose
 from namelore.runtime.tagger import Tagger
 from namelore.runtime.verdict import Choices
 
@@ -66,7 +67,11 @@ def test_the_export_agrees_with_pytorch(clinic):
     job = Job("fast", clinic(0).notes(100), dev, Snapshot(), Channels(("CITY", "DRUG"), ()))
     corpus = build_corpus(job)
     with repeatable(0, 1):
-        learner, batcher = SpanLearner(corpus, Settings()), Batcher(corpus, Noise(), 0)
+        features, batcher = (
+            build_features(job, corpus, Settings().features, None),
+            Batcher(corpus, Noise(), 0),
+        )
+        learner = SpanLearner(corpus, features, Settings(), batcher.random)
         tuning, _ = train(learner, batcher, Schedule(epochs=10), None)
     with torch.no_grad():
         wanted = learner.candidates(batcher.plain(corpus.examples.train_end, corpus.examples.dev_end))

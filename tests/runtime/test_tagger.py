@@ -6,7 +6,8 @@ import pytest
 
 import namelore
 from namelore import Document, NameloreError
-from namelore.runtime import span_model, word_cache
+from namelore.runtime.fast import model as span_model
+from namelore.runtime.fast import word_cache
 
 TAKEN, FLOWN = "The patient took {} twice a day.", "She flew to {} last week."
 

@@ -3,7 +3,7 @@ from collections import Counter
 
 import numpy as np
 
-from namelore.runtime import word_cache
+from namelore.runtime.fast import word_cache
 from namelore.text.tokens import tokenise
 
 

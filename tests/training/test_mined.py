@@ -7,7 +7,7 @@ from namelore.decode.spans import Spans
 from namelore.formats.names import Names
 from namelore.gazetteer.index import Source, build_index
 from namelore.gazetteer.live import Gazetteer
-from namelore.runtime.job import Job
+from namelore.learning.job import Job
 from namelore.training import fitting, mined, pipeline
 from namelore.training.architectures import ARCHITECTURES
 from namelore.training.usage import Usage

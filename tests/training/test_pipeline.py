@@ -5,8 +5,8 @@ import pytest
 
 import namelore
 from namelore import Document, Entity, NameloreError
+from namelore.learning.job import Job
 from namelore.runtime.evidence import GRADES
-from namelore.runtime.job import Job
 from namelore.runtime.words import vectors_of
 from namelore.text.tokens import tokenise
 from namelore.training import raw, teaching

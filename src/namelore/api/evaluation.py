@@ -13,8 +13,7 @@ from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, suffix
 from namelore.core.progress import counted
-from namelore.formats.documents import DEFAULTS
-from namelore.formats.options import ReadOptions
+from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.scoring.confidence import LOWEST_THRESHOLD
 from namelore.scoring.gold import Gold
 from namelore.scoring.report import Report

@@ -11,16 +11,15 @@ from namelore.api.records import Records, read_records
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath
 from namelore.core.kernels import Floats
+from namelore.core.settings import configure
 from namelore.decode.spans import span_codes
-from namelore.formats.documents import DEFAULTS
-from namelore.formats.names import LONGEST_NAME
-from namelore.formats.options import ReadOptions
+from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists, open_lists
-from namelore.runtime.job import configure
+from namelore.gazetteer.live import check_name
 from namelore.runtime.staged.guesser import Guesser
 from namelore.runtime.staged.model import StagedModel
 from namelore.runtime.tagger import Tagger
-from namelore.text.tokens import PARAGRAPH, tokenise
+from namelore.text.tokens import PARAGRAPH
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ def train_guesser(
     """Train a gazetteer network on lists alone. `raw` text, if given, shows it what is no name."""
     with needs_extra("train", "Training a gazetteer network"):
         from namelore.neural.regions.gazetteer import GazetteerSettings
-        from namelore.neural.regions.names import fit_guesser
+        from namelore.neural.regions.gazetteer_training import fit_guesser
     settings = configure(GazetteerSettings(), config or {})
     texts = [document.text for document in read_records(raw, options)]
     return fit_guesser(open_lists(names, options), texts, settings, seed)
@@ -67,10 +66,7 @@ def guess(
 def checked(strings: Sequence[str]) -> list[str]:
     """The strings with plain spaces, if each can be a name."""
     for string in strings:
-        if not isinstance(string, str) or len(string) > LONGEST_NAME or not len(tokenise([string]).keys):
-            raise NameloreError(
-                f"{string!r:.60} is no name. Give a string of 1 to {LONGEST_NAME:,} characters."
-            )
+        check_name(string)
     return [" ".join(string.split()) for string in strings]
 
 
@@ -85,6 +81,12 @@ def _as_whole_texts(tagger: Tagger, strings: list[str]) -> Floats:
     verdict = tagger.judge(strings)
     tokens = verdict.tokens
     asked = np.c_[tokens.text_firsts[:-1], tokens.text_firsts[1:]]
+    longest = tagger.model.facts.training.get("longest")
+    if longest and (widths := np.diff(tokens.text_firsts)).max() > longest:
+        raise NameloreError(
+            f"{strings[widths.argmax()]!r:.60} has over {longest} tokens, the most that this model can "
+            "judge. Use a geann model, or --names."
+        )
     spans, chances = tagger.model.candidates(tokens, tokens.gaps == PARAGRAPH, verdict.evidence(), asked)
     codes = span_codes(*spans.T)
     order = np.argsort(codes)

@@ -8,8 +8,8 @@ from namelore.api.records import Records, read_records
 from namelore.core.arrays import is_array_file
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, refuse_overwrite
-from namelore.formats.documents import DEFAULTS, read_texts
-from namelore.formats.options import ReadOptions
+from namelore.formats.documents import read_texts
+from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer import audit, index
 from namelore.gazetteer.lists import ListFile, Lists, parse_lists, read_lists
 

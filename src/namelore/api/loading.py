@@ -10,8 +10,7 @@ from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.core.folder import REMEDY, read_manifest
 from namelore.decode.spans import Overlap
-from namelore.formats.documents import DEFAULTS
-from namelore.formats.options import ReadOptions
+from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.index import open_index
 from namelore.gazetteer.lists import Lists, open_lists
 from namelore.gazetteer.live import Gazetteer

@@ -6,8 +6,8 @@ from namelore.api.loading import load
 from namelore.api.records import Records, as_items, paths_among, read_records
 from namelore.core.files import FilePath, refuse_overwrite
 from namelore.core.progress import counted
-from namelore.formats.documents import DEFAULTS, read_texts
-from namelore.formats.options import ReadOptions
+from namelore.formats.documents import read_texts
+from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.formats.tables import write_table
 from namelore.gazetteer.lists import Lists, open_lists, parse_lists
 from namelore.harvest import mining

@@ -7,8 +7,8 @@ from namelore.api.records import Records, read_records
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.formats.documents import DEFAULTS, read_texts
-from namelore.formats.options import ReadOptions
+from namelore.formats.documents import read_texts
+from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists
 from namelore.runtime.tagger import Tagger
 from namelore.training import suggesting

@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,17 @@ from namelore.core.document import Document
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath, open_input, refuse_overwrite
 from namelore.core.folder import MANIFEST, check_replaceable
-from namelore.formats.documents import DEFAULTS, read_texts
-from namelore.formats.options import ReadOptions
+from namelore.core.settings import configure
+from namelore.formats.documents import read_texts
+from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists, open_lists, parse_lists
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.learning.job import Job
 from namelore.runtime.channels import Channels
-from namelore.runtime.job import Job, configure
 from namelore.runtime.roles import announce
 from namelore.runtime.tagger import Tagger
 from namelore.training import fitting, pipeline, silver, teaching
-from namelore.training.architectures import architecture
+from namelore.training.architectures import DEFAULT, fitter
 from namelore.training.filters import Filters, apply_filters
 from namelore.training.raw import hold, sample
 
@@ -39,7 +41,7 @@ def train(
     raw: Records = (),
     teacher: FilePath | None = None,
     start: FilePath | None = None,
-    arch: str = "fast",
+    arch: str = DEFAULT,
     encoder: str | None = None,
     lang: str | None = None,
     seed: int = 0,
@@ -60,13 +62,22 @@ def train(
     """
     data, dev, raw = (list(as_items(records or ())) for records in (data, dev, raw))
     lists, settings = parse_lists(names), dict(_read_config(config))
-    _check_choices(arch, seed, precision, start, encoder)
+    _check_choices(seed, precision)
     if not (data or (raw and (lists or teacher))) or (teacher and not raw):
         raise NameloreError("Give labelled text with --data, or --raw text with --names or a --teacher.")
     if output is not None:
         refuse_overwrite(output, [*paths_among(data + dev + raw), *(path for _, path in lists)])
         check_replaceable(output)
     use = configure(pipeline.RawUse(), settings.pop("raw", {}), "raw.")
+    base = None if start is None else load(_model_folder(start))
+    model = base.model if base else None
+    job = Job(
+        arch, (), (), Snapshot(), Channels((), ()), seed, lang, encoder, precision, settings, start=model
+    )
+    fitter(job)
+    if not data and not teacher:
+        with needs_extra("train", "Learning from lists alone"):
+            import_module("torch")
 
     labelled, held = _read_labelled(data, options, "training"), _read_labelled(dev, options, "dev")
     labelled = apply_filters(labelled, Filters(drop_whole_names, drop_sparse))
@@ -74,7 +85,6 @@ def train(
     if raw and not texts:
         raise NameloreError("--raw holds no text.")
     indexes = open_lists(lists, options)
-    base = None if start is None else load(_model_folder(start))
     lessons = _ask(os.fspath(teacher), sample(texts, pipeline.SILVER_CHARACTERS, seed)) if teacher else []
 
     found = [entity.label for document in labelled or lessons for entity in document.entities]
@@ -95,19 +105,17 @@ def train(
     if base:
         labelled = silver.completed(base, labelled)
         indexes = [*fitting.lists_of(base), *indexes]
-    model = base.model if base else None
     announce(
         (source for index in indexes for source in index.sources), fitting.wire(labels, indexes, model)[0]
     )
 
-    job = Job(
-        arch, labelled, held, Snapshot(), Channels(labels, ()), seed, lang, encoder, precision, settings
-    )
     job = replace(
         job,
+        train=labelled,
+        dev=held,
+        channels=Channels(labels, ()),
         on_examples=fitting.check_and_report,
         silver=silver.under(labels, lessons),
-        start=model,
     )
     tagger = pipeline.run(job, indexes, texts, use, base)
     if output is not None:
@@ -116,18 +124,11 @@ def train(
     return tagger
 
 
-def _check_choices(
-    arch: str, seed: int, precision: float | None, start: FilePath | None, encoder: str | None
-) -> None:
-    architecture(arch)
+def _check_choices(seed: int, precision: float | None) -> None:
     if precision is not None and not 0 < precision < 1:
         raise NameloreError(f"The wanted precision is {precision}. Choose a number between 0 and 1.")
     if not 0 <= seed < 2**32:
         raise NameloreError(f"The seed is {seed}. Choose a number from 0 to {2**32 - 1}.")
-    if start is not None and arch != "fast":
-        raise NameloreError(f"--arch {arch} cannot start from a model. Give that model as --teacher instead.")
-    if encoder is not None and arch in ("fast", "crf"):
-        raise NameloreError(f"--arch {arch} takes no --encoder. Choose --arch transformer.")
 
 
 def _model_folder(model: FilePath) -> FilePath:

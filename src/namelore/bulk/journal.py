@@ -22,7 +22,7 @@ import msgspec
 
 from namelore.bulk.blocks import Block
 from namelore.bulk.task import Done, Receipt
-from namelore.core.errors import NameloreError
+from namelore.core.errors import NameloreError, unwritable
 from namelore.core.files import FilePath
 
 log = logging.getLogger(__name__)
@@ -153,9 +153,7 @@ def _opened(path: Path, output: FilePath) -> Iterator[IO[bytes]]:
     try:
         stream = path.open("a+b")
     except OSError as error:
-        raise NameloreError(
-            f"{output}: cannot be written ({error.strerror}). Choose another path."
-        ) from error
+        raise unwritable(output, error) from error
     try:
         stream.seek(0)
         yield stream
@@ -184,6 +182,4 @@ def _writing(output: FilePath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise NameloreError(
-            f"{output}: cannot be written ({error.strerror}). Make room, then run the same command again."
-        ) from error
+        raise unwritable(output, error, "Make room, then run the same command again.") from error

@@ -55,7 +55,8 @@ def main() -> None:
     # A run makes many lasting objects and few cycles. Collecting at the usual pace, and once more at exit,
     # would take a third of the start-up.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    # Triton, which PyTorch may load, prints pages of warnings if the last collection is skipped.
+    atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())
     notes = logging.getLogger("namelore")
     notes.addHandler(logging.StreamHandler())
     notes.setLevel(logging.INFO)

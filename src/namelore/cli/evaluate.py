@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from namelore.cli import tagging
+from namelore.cli import arguments
+from namelore.cli.arguments import Several, option
 from namelore.cli.reading import ANNOTATED, LISTS, reads
-from namelore.cli.tagging import Several, option
 from namelore.formats.options import ReadOptions
 
 _Path = str | None
@@ -15,8 +15,8 @@ _Path = str | None
 @reads(ANNOTATED, LISTS)
 def evaluate(
     gold: Annotated[str, typer.Argument(metavar="GOLD", help="Annotated data, in any format.")],
-    model: tagging.Model = None,
-    names: tagging.Names = None,
+    model: arguments.Model = None,
+    names: arguments.Names = None,
     pred: Annotated[_Path, option("--pred", "FILE", "Score these predictions, not a model.")] = None,
     versus: Annotated[_Path, option("--versus", "MODEL", "A second model to compare with.")] = None,
     versus_pred: Annotated[_Path, option("--versus-pred", "FILE", "Predictions to compare with.")] = None,
@@ -25,11 +25,11 @@ def evaluate(
     json: Annotated[bool, typer.Option("--json", help="Print the report as one JSON object.")] = False,
     html: Annotated[_Path, option("--html", "FILE", "Write a page with charts and the mistakes.")] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The seed of the bootstrap.")] = 0,
-    always: tagging.Always = None,
-    never: tagging.Never = None,
-    overlap: tagging.Overlap = None,
-    threshold: tagging.Threshold = None,
-    workers: tagging.Workers = None,
+    always: arguments.Always = None,
+    never: arguments.Never = None,
+    overlap: arguments.Overlap = None,
+    threshold: arguments.Threshold = None,
+    workers: arguments.Workers = None,
     *,
     options: ReadOptions,
 ) -> None:

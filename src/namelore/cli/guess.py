@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from namelore.cli import tagging
+from namelore.cli import arguments
+from namelore.cli.arguments import Several, option
 from namelore.cli.reading import LISTS, reads
-from namelore.cli.tagging import Several, option
 from namelore.formats.options import ReadOptions
 
 
@@ -19,7 +19,7 @@ def guess(
     names: Annotated[
         Several, option("--names", "LIST", "In place of a model, lists to train a gazetteer network on now.")
     ] = None,
-    raw: tagging.Raw = None,
+    raw: arguments.Raw = None,
     *,
     options: ReadOptions,
 ) -> None:
@@ -28,8 +28,8 @@ def guess(
     import sys
 
     from namelore.api import guessing
+    from namelore.core.drawing.terminal import inert
     from namelore.core.errors import NameloreError
-    from namelore.core.terminal import inert
 
     if (names and model not in (None, "lookup")) or (raw and not names):
         raise NameloreError(

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from namelore.cli.tagging import option
+from namelore.cli.arguments import option
 
 _PANEL = "Large jobs"
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from namelore.cli import tagging
+from namelore.cli import arguments
+from namelore.cli.arguments import Several, option
 from namelore.cli.reading import ANNOTATED, LISTS, reads
-from namelore.cli.tagging import Several, option
 from namelore.formats.options import ReadOptions
 
 _Lists = Annotated[list[str], typer.Argument(metavar="LIST...", help="LABEL=FILE, or a FILE with labels.")]
@@ -29,7 +29,7 @@ def build(
 @reads(ANNOTATED, LISTS)
 def audit(
     lists: _Lists,
-    raw: tagging.Raw = None,
+    raw: arguments.Raw = None,
     data: Annotated[Several, option("--data", "FILE", "Labelled text, for coverage and precision.")] = None,
     top: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many findings of each kind to show.")
@@ -81,7 +81,7 @@ def _show(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], top:
     from rich.console import Console
     from rich.table import Table
 
-    from namelore.core.terminal import inert
+    from namelore.core.drawing.terminal import inert
 
     console, table = Console(markup=False, emoji=False, highlight=False), Table(*header, box=None)
     console.print(

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from namelore.cli import jobs, tagging
+from namelore.cli import arguments, jobs
+from namelore.cli.arguments import Several, option
 from namelore.cli.reading import LISTS, TEXT, reads
-from namelore.cli.tagging import Several, option
 from namelore.formats.options import ReadOptions
 
 _PANEL = "Which mentions count"
@@ -13,10 +13,10 @@ _PANEL = "Which mentions count"
 @reads(TEXT, LISTS)
 def mine(
     raw: Annotated[list[str], option("--raw", "FILE", "Unlabelled text.")],
-    more_raw: tagging.MoreRaw = None,
-    model: tagging.Model = None,
+    more_raw: arguments.MoreRaw = None,
+    model: arguments.Model = None,
     output: Annotated[str, option("--output -o", "NAMES.tsv", "The table to write, as TSV or CSV.")] = "-",
-    names: tagging.Names = None,
+    names: arguments.Names = None,
     rejected: Annotated[Several, option("--rejected", "LIST", "Names to leave out.")] = None,
     word_confidence: Annotated[
         float | None, option("--word-confidence", "P", "The least score of a mention.", _PANEL)
@@ -27,7 +27,7 @@ def mine(
     shortest: Annotated[int | None, option("--shortest", "N", "Fewest tokens in a sentence.", _PANEL)] = None,
     longest: Annotated[int | None, option("--longest", "N", "Most tokens in a sentence.", _PANEL)] = None,
     min_count: Annotated[int | None, option("--min-count", "N", "Fewest mentions of a name.", _PANEL)] = None,
-    workers: tagging.Workers = None,
+    workers: arguments.Workers = None,
     cluster: jobs.Cluster = None,
     rejects: jobs.Rejects = None,
     *,
@@ -37,9 +37,9 @@ def mine(
     from namelore.api.loading import load
     from namelore.bulk.job import Job
     from namelore.bulk.mining import mine_files
+    from namelore.core.settings import configure
     from namelore.gazetteer.lists import open_lists
     from namelore.harvest.mining import Mining
-    from namelore.runtime.job import configure
 
     given = {
         "word_confidence": word_confidence, "sentence_confidence": sentence_confidence,

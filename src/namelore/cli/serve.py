@@ -4,20 +4,20 @@ from typing import Annotated
 
 import typer
 
-from namelore.cli import tagging
+from namelore.cli import arguments
+from namelore.cli.arguments import Several, option
 from namelore.cli.reading import LISTS, reads
-from namelore.cli.tagging import Several, option
 from namelore.formats.options import ReadOptions
 
 
 @reads(LISTS)
 def serve(
-    model: tagging.Model = None,
-    names: tagging.Names = None,
-    always: tagging.Always = None,
-    never: tagging.Never = None,
-    overlap: tagging.Overlap = None,
-    threshold: tagging.Threshold = None,
+    model: arguments.Model = None,
+    names: arguments.Names = None,
+    always: arguments.Always = None,
+    never: arguments.Never = None,
+    overlap: arguments.Overlap = None,
+    threshold: arguments.Threshold = None,
     port: Annotated[int, typer.Option(metavar="N", help="The port, or 0 for any free one.")] = 8000,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     allowed_hosts: Annotated[

@@ -2,19 +2,19 @@
 
 from typing import Annotated
 
-from namelore.cli import tagging
+from namelore.cli import arguments
+from namelore.cli.arguments import Several, option
 from namelore.cli.reading import LISTS, TEXT, reads
-from namelore.cli.tagging import Several, option
 from namelore.formats.options import ReadOptions
 
 
 @reads(TEXT, LISTS)
 def suggest(
     raw: Annotated[list[str], option("--raw", "FILE", "Unlabelled text to choose from.")],
-    more_raw: tagging.MoreRaw = None,
+    more_raw: arguments.MoreRaw = None,
     count: Annotated[int, option("-n", "N", "How many sentences. By default, 100.")] = 100,
-    model: tagging.Model = None,
-    names: tagging.Names = None,
+    model: arguments.Model = None,
+    names: arguments.Names = None,
     data: Annotated[Several, option("--data", "FILE", "Text that is labelled already, to leave out.")] = None,
     output: Annotated[
         str, option("--output -o", "FILE", "Where to write, in the format of its suffix.")

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from namelore.cli import jobs, tagging
+from namelore.cli import arguments, jobs
+from namelore.cli.arguments import Several, option
 from namelore.cli.reading import LISTS, TEXT, reads
-from namelore.cli.tagging import Several, option
 from namelore.core.errors import NameloreError
 from namelore.formats.options import ReadOptions
 
@@ -30,22 +30,22 @@ def tag(
     inputs: Annotated[
         Several, option("--input -i", "FILE", "A file or folder to tag, or - for standard input.")
     ] = None,
-    model: tagging.Model = None,
-    names: tagging.Names = None,
+    model: arguments.Model = None,
+    names: arguments.Names = None,
     output: Annotated[
         str | None, option("--output -o", "FILE", "Where to write, in the format of its suffix.")
     ] = None,
-    always: tagging.Always = None,
-    never: tagging.Never = None,
+    always: arguments.Always = None,
+    never: arguments.Never = None,
     listed_only: Annotated[
         bool, typer.Option("--listed-only", help="Return only names that a list holds.")
     ] = False,
-    overlap: tagging.Overlap = None,
-    threshold: tagging.Threshold = None,
+    overlap: arguments.Overlap = None,
+    threshold: arguments.Threshold = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show what the lists did, and the matches turned down.")
     ] = False,
-    workers: tagging.Workers = None,
+    workers: arguments.Workers = None,
     cluster: jobs.Cluster = None,
     rejects: jobs.Rejects = None,
     *,
@@ -79,7 +79,7 @@ def tag(
         listed_only=listed_only, explain=explain, workers=workers, options=options,
     )  # fmt: skip
     if output is None and sys.stdout.isatty():
-        from namelore.core.terminal import print_document
+        from namelore.core.drawing.terminal import print_document
 
         for document in tagged_documents(tagger, job, shows_progress=False):
             print_document(document)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from namelore.cli import tagging
+from namelore.cli import arguments
+from namelore.cli.arguments import Several, option
 from namelore.cli.reading import ANNOTATED, LISTS, reads
-from namelore.cli.tagging import Several, option
 from namelore.formats.options import ReadOptions
 
 
@@ -17,8 +17,8 @@ def train(
     dev: Annotated[
         str | None, option("--dev", "FILE", "Labelled text to tune on. By default, part of --data.")
     ] = None,
-    names: tagging.Names = None,
-    raw: tagging.Raw = None,
+    names: arguments.Names = None,
+    raw: arguments.Raw = None,
     teacher: Annotated[
         str | None, option("--teacher", "MODEL", "A namelore or Hugging Face model that labels --raw.")
     ] = None,

@@ -4,6 +4,7 @@
 # mypy: disable-error-code="attr-defined, import-untyped, no-untyped-call"
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from typing import Any
 
@@ -29,9 +30,10 @@ class _Cache(FunctionCache):
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    options: dict[str, Any] = {"cache": True, "nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     dispatcher = numba.njit(function, **options)
-    dispatcher._cache = _Cache(function)
+    with suppress(RuntimeError):  # With nowhere to keep the code, each run compiles it.
+        dispatcher._cache = _Cache(function)
     return dispatcher
 
 

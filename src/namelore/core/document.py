@@ -48,6 +48,6 @@ class Document(msgspec.Struct):
     """Where the record was read, as `file:line`, for messages."""
 
     def _repr_html_(self) -> str:
-        from namelore.core.html import draw_document
+        from namelore.core.drawing.html import draw_document
 
         return draw_document(self)

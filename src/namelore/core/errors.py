@@ -18,3 +18,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f'{purpose} needs the "{extra}" extra ({error.name} is missing). '
             f'In namelore\'s source folder, run: pip install ".[{extra}]"'
         ) from error
+
+
+def unwritable(path: object, error: OSError, remedy: str = "Choose another path.") -> NameloreError:
+    return NameloreError(f"{path}: cannot be written ({error.strerror}). {remedy}")

@@ -1,5 +1,6 @@
 """Opening inputs and replacing outputs. Any file may be gzipped, and `-` is a standard stream."""
 
+import errno
 import gzip
 import os
 import secrets
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TypeAlias, cast
 
-from namelore.core.errors import NameloreError
+from namelore.core.errors import NameloreError, unwritable
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -64,7 +65,7 @@ def open_output(path: FilePath) -> Iterator[IO[bytes]]:
     try:
         stream = draft.open("wb")
     except OSError as error:
-        raise NameloreError(f"{path}: cannot be written ({error.strerror}). Choose another path.") from error
+        raise unwritable(path, error) from error
     try:
         with stream:
             if _is_gzipped(path):
@@ -74,6 +75,10 @@ def open_output(path: FilePath) -> Iterator[IO[bytes]]:
                 yield stream
         if not is_device:
             draft.replace(target)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise unwritable(path, error, "Make room, then run the same command again.") from error
     finally:
         if not is_device:
             draft.unlink(missing_ok=True)

@@ -30,7 +30,7 @@ _IS_PLAIN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
 if _IS_PLAIN:
     np.seterr(over="ignore")  # Hashes overflow on purpose.
 else:
-    from namelore.core.compiling import compiled, prefetch  # noqa: F401
+    from namelore.core.compiling import compiled, prefetch  # type: ignore[assignment]  # noqa: F401
 
 
 def kernel(function: _Function) -> _Function:

@@ -14,8 +14,8 @@ from namelore.crf.features import (
     windows,
     word_features,
 )
+from namelore.learning.examples import BLOCK_TOKENS, Examples
 from namelore.runtime.bags import Bags
-from namelore.runtime.examples import BLOCK_TOKENS, Examples
 from namelore.runtime.words import Lexicon, known_features
 
 _DRAWS = 1 << 24

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from namelore.core.kernels import Floats, Ints, key_table
-from namelore.runtime.job import Job
+from namelore.learning.job import Job
 from namelore.runtime.words import Lexicon, WordVectors, build_lexicon
 
 SIZES = (64, 256, 1024)

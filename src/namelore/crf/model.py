@@ -25,10 +25,10 @@ from namelore.decode.spans import span_codes
 from namelore.gazetteer.index import Index
 from namelore.runtime.bags import Bags, sum_bags
 from namelore.runtime.evidence import Evidence, merge
+from namelore.runtime.fast.word_cache import WordCache
 from namelore.runtime.memory import Memory
 from namelore.runtime.model import Candidates, Facts
 from namelore.runtime.tagger import Tagger
-from namelore.runtime.word_cache import WordCache
 from namelore.runtime.words import Lexicon, known_features
 from namelore.text.tokens import PARAGRAPH, Tokens
 

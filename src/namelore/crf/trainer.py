@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, count, islice, pairwise
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,26 +12,25 @@ from msgspec import Meta
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array, Floats, Ints, kernel, key_table, offsets_of, ranges
-from namelore.core.progress import progress
+from namelore.core.settings import Amount, Epochs, Rate, Share, configure
 from namelore.crf.corpus import build_corpus, gather
 from namelore.crf.features import AFTER, BEGIN, END, FEATURE_SETS, INSIDE, MARKS, SINGLE, mark_rows
 from namelore.crf.lexicon import lexicon_of
 from namelore.crf.model import CrfModel, Decoding, Design, chain_bounds, decode
 from namelore.decode import chain as chains
-from namelore.decode.spans import select
+from namelore.decode.spans import NO_SPANS, select
+from namelore.learning.course import course
+from namelore.learning.examples import Examples
+from namelore.learning.job import Job
+from namelore.learning.tuning import Tuning, tune
 from namelore.runtime.bags import sum_bags
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Job, configure
 from namelore.runtime.model import Candidates
-from namelore.runtime.tuning import Tuning, tune
 from namelore.runtime.words import build_lexicon
 
 log = logging.getLogger(__name__)
 
 MOST_LABELS = {1: 200, 2: 30}
 """By order. The time for a token grows with the square of the labels, or with their cube."""
-TUNED_AT = 0.75
-"""The share of training after which held-out text is tuned on and then joins the rest."""
 _ANY_PATH = 1e-3
 """A threshold that keeps the whole of the best path."""
 _SETTLED = 3e-3
@@ -45,14 +44,14 @@ class Settings:
     features: Literal["default", "paper"] = "default"
     order: Literal[1, 2] = 1
     decoding: Decoding = "marginal"
-    epochs: Annotated[float, Meta(gt=0, le=10_000)] | None = None
+    epochs: Epochs | None = None
     """By default, fewer for a larger corpus."""
     batch: Annotated[int, Meta(gt=0)] = 400
     """Tokens in a step."""
-    rate: Annotated[float, Meta(gt=0, le=10)] = 0.06
+    rate: Rate = 0.06
     forget: Annotated[float, Meta(ge=0, le=1000)] = 1.0
-    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.4
-    prune: Annotated[float, Meta(ge=0)] = 0.03
+    dropout: Share = 0.4
+    prune: Amount = 0.03
     """A feature whose weights are all smaller is left out of the model."""
     trust: Annotated[float, Meta(ge=0, le=50)] = 4.0
     """What a name added after training adds to the log-odds of each of its tokens."""
@@ -64,8 +63,11 @@ PAPER = Settings("paper", order=2, decoding="viterbi", rate=0.4, forget=0.0, dro
 """With four features for a token, none can be spared."""
 
 
-def fit(job: Job) -> CrfModel:
-    settings = configure(PAPER if job.config.get("features") == "paper" else Settings(), job.config)
+def settings_of(job: Job) -> Settings:
+    return configure(PAPER if job.config.get("features") == "paper" else Settings(), job.config)
+
+
+def fit(job: Job, settings: Settings) -> CrfModel:
     if len(job.channels.labels) > MOST_LABELS[settings.order]:
         raise NameloreError(
             f"The data has {len(job.channels.labels)} labels, and a CRF of order {settings.order} takes at "
@@ -76,25 +78,19 @@ def fit(job: Job) -> CrfModel:
     epochs = settings.epochs or min(max(6 * (examples.train_end / 1e6) ** -0.35, 4), 60)
     steps = math.ceil(epochs * math.ceil(examples.train_end / settings.batch))
 
-    def batches(with_held_out: bool) -> Iterator[tuple[Ints, Ints]]:
+    def epoch(sentences: Ints) -> Iterator[tuple[Ints, Ints]]:
         """The tokens of some sentences, and the bounds of each among those."""
-        sentences = examples.training_sentences(with_held_out)
-        for _ in count():
-            order = random.permutation(sentences)
-            starts, ends = examples.sentences[order], examples.sentences[order + 1]
-            places, bounds = ranges(starts, ends), offsets_of(ends - starts)
-            cuts = np.flatnonzero(np.diff(bounds[1:] // settings.batch)) + 1
-            for low, high in pairwise([0, *cuts.tolist(), len(order)]):
-                yield places[bounds[low] : bounds[high]], bounds[low : high + 1] - bounds[low]
+        order = random.permutation(sentences)
+        starts, ends = examples.sentences[order], examples.sentences[order + 1]
+        places, bounds = ranges(starts, ends), offsets_of(ends - starts)
+        cuts = np.flatnonzero(np.diff(bounds[1:] // settings.batch)) + 1
+        for low, high in pairwise([0, *cuts.tolist(), len(order)]):
+            yield places[bounds[low] : bounds[high]], bounds[low : high + 1] - bounds[low]
 
-    tuned_at = math.ceil(steps * TUNED_AT) if examples.holds_out else steps
-    stream = islice(chain(islice(batches(False), tuned_at), batches(True)), steps)
-    with progress("Training", steps) as advance:
-        for done, batch in enumerate(stream, 1):
-            learner.step(*batch, settings.rate * (1 - (done - 1) / steps), int(random.integers(1 << 62)))
-            advance(1)
-            if done == tuned_at:
-                tuning = learner.tune(job.precision)
+    for done, batch, tunes in course(examples, steps, epoch):
+        learner.step(*batch, settings.rate * (1 - (done - 1) / steps), int(random.integers(1 << 62)))
+        if tunes:
+            tuning = learner.tune(job.precision)
     facts = job.facts(examples, tuning, steps=steps, settings=asdict(settings))
     return CrfModel(replace(facts, overlap="flat"), examples.memory, learner.design, learner.arrays())
 
@@ -139,8 +135,7 @@ class Learner:
         bounds = chain_bounds(
             self.examples.tokens.gaps[first:beyond], self.examples.opens_sentence[first:beyond]
         )
-        nothing = np.empty((0, 2), np.int64)
-        return decode(self.chain, scores, self.transitions(), bounds, nothing, self.design.decoding)
+        return decode(self.chain, scores, self.transitions(), bounds, NO_SPANS, self.design.decoding)
 
     def tune(self, precision: float | None) -> Tuning:
         if self.design.decoding == "viterbi" and precision is None:

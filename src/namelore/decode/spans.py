@@ -7,6 +7,8 @@ import numpy as np
 from namelore.core.kernels import Flags, Floats, Ints, kernel
 
 Overlap: TypeAlias = Literal["flat", "nested", "all"]
+NO_SPANS: Ints = np.empty((0, 2), np.int64)
+"""Rows of (start, end)."""
 
 
 class Spans(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from namelore.core.document import Document
-from namelore.core.errors import NameloreError
+from namelore.core.errors import NameloreError, unwritable
 from namelore.core.files import FilePath, beside, open_output, suffix
 from namelore.formats.losses import note_losses, one_word
 from namelore.formats.notes import Notes
@@ -135,7 +135,7 @@ def write(documents: Iterable[Document], path: FilePath, notes: Notes) -> None:
     try:
         draft.mkdir()
     except OSError as error:
-        raise NameloreError(f"{path}: cannot be written ({error.strerror}). Choose another path.") from error
+        raise unwritable(path, error) from error
     try:
         taken = set()
         for number, document in enumerate(documents, 1):

@@ -129,7 +129,7 @@ def _to_file(write: Callable[[Iterable[Document], IO[bytes], Notes], None]) -> W
 
 
 def _write_page(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> None:
-    from namelore.core.html import write_page
+    from namelore.core.drawing.html import write_page
 
     write_page(documents, stream)
 

@@ -60,14 +60,6 @@ def _find_text(record: Record, wanted: str) -> str:
     raise Malformed(f'the record has no "{wanted}" (found: {found}; --text-column chooses one)')
 
 
-def to_record(document: Document) -> Record:
-    """The document as plain dictionaries and lists."""
-    record = _record(document)
-    if "entities" in record:
-        record["entities"] = msgspec.to_builtins(record["entities"])
-    return record
-
-
 def _record(document: Document) -> Record:
     record = {**document.fields, "text": document.text}
     if document.labelled or document.entities:

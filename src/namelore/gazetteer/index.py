@@ -110,6 +110,10 @@ class Index:
         sources[self.search.rows] = self.search.sources
         return sources
 
+    def without_text(self) -> "Index":
+        """An index that still matches, but holds only hashes of its names."""
+        return replace(self, text=self.text[:0], text_offsets=np.zeros_like(self.text_offsets))
+
     def with_sources(self, sources: Iterable[Source]) -> "Index":
         return replace(self, sources=tuple(sources))
 

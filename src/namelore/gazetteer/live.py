@@ -42,10 +42,7 @@ class Gazetteer:
         policy: Policy = "evidence",
     ) -> None:
         """Add an entry, which counts from the next call. `weight` ranks the IDs of one name."""
-        if not isinstance(name, str) or len(name) > LONGEST_NAME or not len(tokenise([name]).keys):
-            raise NameloreError(
-                f"{name!r:.60} is no name. Give a string of 1 to {LONGEST_NAME:,} characters."
-            )
+        check_name(name)
         if not isinstance(label, str) or not label.strip():
             raise NameloreError(f"{label!r} is no label. Give a string such as 'PER'.")
         if policy not in POLICIES:
@@ -146,3 +143,8 @@ def _absorb(segments: tuple[Segment, ...], entries: list[Entry]) -> tuple[Segmen
         *segments,
         Segment.of(index.with_sources(replace(s, policy=_ORIGINS[s.origin]) for s in index.sources)),
     )
+
+
+def check_name(name: object) -> None:
+    if not isinstance(name, str) or len(name) > LONGEST_NAME or not len(tokenise([name]).keys):
+        raise NameloreError(f"{name!r:.60} is no name. Give a string of 1 to {LONGEST_NAME:,} characters.")

@@ -5,7 +5,6 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -16,11 +15,10 @@ import numpy as np
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array, Floats, Ints, kernel
-from namelore.core.workers import ordered_map, usable_cores
 from namelore.decode.spans import Spans
 from namelore.formats.names import LONGEST_NAME, Names
 from namelore.gazetteer.index import ANY_LABEL, Index
-from namelore.runtime.tagger import MOST_THREADS, Tagger, batched
+from namelore.runtime.tagger import Tagger
 from namelore.runtime.verdict import Verdict
 from namelore.text.tokens import name_keys, run_keys
 
@@ -119,9 +117,7 @@ class Tally:
 
 def for_mining(tagger: Tagger, settings: Mining) -> Tagger:
     """A copy whose threshold is low enough for the wanted confidence to have its effect."""
-    eager = copy(tagger)
-    eager.threshold = min(tagger.threshold, settings.word_confidence)
-    return eager
+    return tagger.with_choices(threshold=min(tagger.threshold, settings.word_confidence))
 
 
 def reported(tally: Tally, settings: Mining, rejected: Iterable[Index]) -> list[Row]:
@@ -134,8 +130,8 @@ def reported(tally: Tally, settings: Mining, rejected: Iterable[Index]) -> list[
 
 def mine(tagger: Tagger, texts: Iterable[str | Document], settings: Mining = DEFAULT_MINING) -> Tally:
     """Tally a stream of any length, on the tagger's workers. Memory grows only with the distinct names."""
-    whole, workers = Tally(), tagger.workers or min(usable_cores(), MOST_THREADS)
-    for part in ordered_map(partial(count, for_mining(tagger, settings), settings), batched(texts), workers):
+    whole = Tally()
+    for part in tagger.map_batches(partial(count, for_mining(tagger, settings), settings), texts):
         whole.absorb(part)
     return whole
 

@@ -2,26 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Meta
 
 from namelore.core.kernels import Flags, Ints, offsets_of, ranges
+from namelore.core.settings import Amount, Chance, Share
 from namelore.decode.spans import Spans, span_codes
 from namelore.gazetteer.matching import Matches
 from namelore.neural.corpus import Corpus
-from namelore.runtime.bags import Bags
 from namelore.runtime.evidence import Evidence, merge, weigh
-from namelore.runtime.job import Chance
 from namelore.text.tokens import PARAGRAPH
 
 
 @dataclass(frozen=True)
 class Noise:
-    forget: Annotated[float, Meta(ge=0)] = 3.0
+    forget: Amount = 3.0
     """A feature seen in n blocks of the training text is hidden with chance forget / (forget + n)."""
-    forget_any: Annotated[float, Meta(ge=0, lt=1)] = 0.1
+    forget_any: Share = 0.1
     swap_listed: Chance | None = None
     """The chance that a mention gives way to a name from a list. By default, more with less gold."""
     swap_seen: Chance | None = None
@@ -44,9 +42,6 @@ class Batch(NamedTuple):
 
     tokens: Ints
     """Each token's place in the corpus."""
-    words: Ints
-    """Each token's bag in `features`. Bag 0 is the edge's."""
-    features: Bags
     opens: Flags
     """Which tokens begin a paragraph."""
     evidence: Evidence
@@ -77,7 +72,6 @@ class Batcher:
         self._swap_listed = 0.2 * scarcity if noise.swap_listed is None else noise.swap_listed
         self._swap_seen = 0.1 * scarcity if noise.swap_seen is None else noise.swap_seen
         self._fallbacks = examples.channels.fallbacks()
-        self._hiding = (noise.forget / (noise.forget + corpus.spread + 1e-6)).astype(np.float32)
 
     def plain(self, first: int, beyond: int) -> Batch:
         """A stretch of the corpus as it is."""
@@ -109,14 +103,7 @@ class Batcher:
             evidence = merge(
                 evidence, self._edits(batch, evidence, (chance(len(starts)) < noise.edit)[sentence])
             )
-
-        rows, bounds, weights = batch.features
-        luck = np.repeat(chance(len(bounds) - 1, np.float32), np.diff(bounds))
-        shown = (luck >= self._hiding[rows]) & (chance(len(rows), np.float32) >= noise.forget_any)
-        features = Bags(
-            rows[shown], offsets_of(shown)[bounds], weights[shown] / np.float32(1 - noise.forget_any)
-        )
-        return batch._replace(opens=opens, evidence=evidence, features=features)
+        return batch._replace(opens=opens, evidence=evidence)
 
     def _edits(self, batch: Batch, evidence: Evidence, is_edited: Flags) -> Evidence:
         """Matches of names as a user adds them later: mostly right, but with ordinary words among them."""
@@ -171,7 +158,7 @@ class Batcher:
 
     def _splice(self, starts: Ints, ends: Ints) -> tuple[Batch, Ints]:
         """Lay pieces of the corpus end to end, with the matches and gold spans that lie within one."""
-        corpus, examples = self.corpus, self.examples
+        examples = self.examples
         offsets, tokens = offsets_of(ends - starts), ranges(starts, ends)
 
         def carry(firsts: Ints, span_starts: Ints, span_ends: Ints) -> tuple[Ints, Ints, Ints]:
@@ -187,12 +174,6 @@ class Batcher:
         )
         spans, *bounds = carry(self._first_gold, examples.gold.spans.starts, examples.gold.spans.ends)
         gold = examples.gold.spans.take(spans)._replace(starts=bounds[0], ends=bounds[1])
-        distinct, words = np.unique(np.r_[0, corpus.words[tokens]], return_inverse=True)
-        rows, firsts, weights = corpus.features
-        places = ranges(firsts[distinct], firsts[distinct + 1])
-        features = Bags(rows[places], offsets_of(firsts[distinct + 1] - firsts[distinct]), weights[places])
         opens = examples.tokens.gaps[tokens] == PARAGRAPH
         opens[0] = True
-        return Batch(
-            tokens, words[1:], features, opens, evidence, gold, examples.gold.unknown[tokens]
-        ), offsets
+        return Batch(tokens, opens, evidence, gold, examples.gold.unknown[tokens]), offsets

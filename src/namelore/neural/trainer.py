@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, count, islice
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,26 +16,24 @@ from torch import Tensor, nn
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array
-from namelore.core.progress import progress
+from namelore.core.settings import Chance, Count, Epochs, Rate
+from namelore.learning.course import course
+from namelore.learning.examples import Examples
+from namelore.learning.tuning import Tuning, tune
 from namelore.neural.batches import Batch, Batcher
 from namelore.neural.muon import Muon
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Chance, Count, Rate
 from namelore.runtime.model import Candidates
-from namelore.runtime.tuning import Tuning, tune
 
 log = logging.getLogger(__name__)
 
 _WARN = 1
 """PyTorch's mode in which it repeats exactly where it can, and warns where it cannot."""
 FEWEST_STEPS = 300
-TUNED_AT = 0.75
-"""The share of training after which held-out text is tuned on and then joins the rest."""
 
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: Annotated[float, Meta(gt=0, le=10_000)] | None = None
+    epochs: Epochs | None = None
     """By default, `passes` for half a million labelled tokens, and more for fewer."""
     passes: Annotated[float, Meta(gt=0, le=100)] = 12.0
     batch: Count | None = None
@@ -146,10 +143,6 @@ def train(
     optimiser, muon = _optimisers(learner, schedule)
     rates = [group["lr"] for group in optimiser.param_groups]
 
-    def batches(with_held_out: bool) -> Iterator[Batch]:
-        sentences = examples.training_sentences(with_held_out)
-        return chain.from_iterable(batcher.epoch(sentences, size) for _ in count())
-
     @torch.no_grad()
     def judge() -> Tuning:
         learner.eval()
@@ -167,26 +160,22 @@ def train(
             )
         return tuning
 
-    tuned_at = math.ceil(steps * TUNED_AT) if examples.holds_out else steps
     checks = {round(steps * share) for share in schedule.checks}
-    stream = islice(chain(islice(batches(False), tuned_at), batches(True)), steps)
     learner.train()
-    with progress("Training", steps) as advance:
-        for done, batch in enumerate(stream, 1):
-            pace = min(done / min(50, steps / 10), 1 - (done - 1) / steps)
-            for group, rate in zip(optimiser.param_groups, rates, strict=True):
-                group["lr"] = rate * pace
-            optimiser.zero_grad()
-            _differentiate(learner, batch)
-            if schedule.clip:
-                nn.utils.clip_grad_norm_(learner.parameters(), schedule.clip)
-            optimiser.step()
-            muon.step(pace)
-            learner.step(pace)
-            advance(1)
-            if done == tuned_at:
-                tuning = judge()
-            elif done in checks:
-                judge()
+    for done, batch, tunes in course(examples, steps, lambda sentences: batcher.epoch(sentences, size)):
+        pace = min(done / min(50, steps / 10), 1 - (done - 1) / steps)
+        for group, rate in zip(optimiser.param_groups, rates, strict=True):
+            group["lr"] = rate * pace
+        optimiser.zero_grad()
+        _differentiate(learner, batch)
+        if schedule.clip:
+            nn.utils.clip_grad_norm_(learner.parameters(), schedule.clip)
+        optimiser.step()
+        muon.step(pace)
+        learner.step(pace)
+        if tunes:
+            tuning = judge()
+        elif done in checks:
+            judge()
     learner.cpu().eval()
     return tuning, {"steps": steps, "batch": size, "device": device}

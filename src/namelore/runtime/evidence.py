@@ -10,7 +10,7 @@ from namelore.gazetteer.matching import Matches
 GRADES = 24
 """How many qualities of match a channel tells apart."""
 ROWS_PER_CHANNEL = 4 + GRADES
-"""A channel's rows in an embedding table: single, begin, inside, end, and then the grades."""
+"""A channel's rows in an embedding table: inside, begin, end, single, and then the grades."""
 _FAVOUR = (3.0, 4.0, 4.0, 4.0, 5.5, 6.0)
 """In log-odds, by size: a word of up to 2, 4 or 7 characters, a longer one, two words, more."""
 

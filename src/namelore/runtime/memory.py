@@ -4,7 +4,6 @@ The memory is an index like any list's. Its sources are verdicts, and it holds h
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -42,8 +41,7 @@ def build_memory(strings: list[str], judged: Ints) -> Index:
     names = Names(
         [strings[number].lower() for number in known], list(map(str, judged[known].tolist())), None, None
     )
-    index = build_index([("memory", names)])
-    return replace(index, text=index.text[:0], text_offsets=np.zeros_like(index.text_offsets))
+    return build_index([("memory", names)]).without_text()
 
 
 class Memory:

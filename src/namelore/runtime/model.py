@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from namelore.core.kernels import Flags, Floats, Ints, kernel
-from namelore.decode.spans import Overlap
+from namelore.decode.spans import Overlap, Spans
 from namelore.runtime.channels import Channels
 from namelore.runtime.evidence import Evidence
 from namelore.runtime.memory import Memory
@@ -73,3 +73,31 @@ class Model(Protocol):
 
     def save(self, folder: Path) -> None:
         """Write the model's own `.lore` files. The Tagger writes the manifest, the memory and the lists."""
+
+
+@kernel
+def _best_labels(
+    spans: Ints, chances: Floats, slope: float, shift: float, threshold: float
+) -> tuple[Ints, Ints, Ints, Floats]:
+    found, best = np.empty((3, len(spans)), np.int64), np.empty(len(spans), np.float32)
+    for span in range(len(spans)):
+        label = 0
+        for other in range(chances.shape[1]):
+            label = other if chances[span, other] > chances[span, label] else label
+        found[2, span], best[span] = label, chances[span, label]
+    scores, count = calibrate(best, slope, shift), 0
+    for span in range(len(spans)):
+        if scores[span] >= threshold:
+            found[0, count], found[1, count], found[2, count] = spans[span, 0], spans[span, 1], found[2, span]
+            scores[count] = scores[span]
+            count += 1
+    return found[0][:count], found[1][:count], found[2][:count], scores[:count]
+
+
+def surest(candidates: Candidates, calibration: Calibration, threshold: float) -> Spans:
+    """The candidates whose best label reaches the threshold, the surest first."""
+    chances = np.ascontiguousarray(candidates.chances)
+    found = Spans(
+        *_best_labels(candidates.spans, chances, calibration.slope, calibration.shift, float(threshold))
+    )
+    return found.take((-found.scores).argsort(kind="stable"))

@@ -1,10 +1,14 @@
 """Opening an exported graph."""
 
+import os
 from typing import Any
 
-import onnxruntime
-
 from namelore.core.kernels import Array
+
+# ONNX Runtime reports its use to Microsoft unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
 
 
 def open_session(graph: Array) -> Any:

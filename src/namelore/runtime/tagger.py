@@ -1,10 +1,13 @@
 """The one Tagger, for every architecture and for lookup."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import asdict, replace
+from itertools import chain
 from typing import Any, TypeVar, get_args
 
 from namelore.core.document import LONGEST_TEXT, Document, too_long
+from namelore.core.drawing.layout import TURNED_DOWN
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.core.folder import write_folder
@@ -63,6 +66,16 @@ class Tagger:
         """Every label that an entity can get."""
         return list(self._current_roles().labels)
 
+    def with_choices(self, **changes: Any) -> "Tagger":
+        """A tagger with the same model and the same live lists, but for another threshold, say."""
+        other = copy(self)
+        other.choices = replace(self.choices, **changes)
+        return other
+
+    def map_batches(self, work: Callable[[list[Text]], Result], texts: Iterable[Text]) -> Iterator[Result]:
+        """Work through texts in batches, lazily and in order, on the tagger's threads."""
+        return ordered_map(work, batched(texts), self.workers or min(usable_cores(), MOST_THREADS))
+
     def tag(self, text: str | Document) -> Document:
         return self.tag_batch([text])[0]
 
@@ -106,8 +119,7 @@ class Tagger:
                 index.save(draft / f"names-{number}.lore")
 
     def _spread(self, work: Callable[[list[Text]], list[Result]], texts: Iterable[Text]) -> Iterator[Result]:
-        workers = self.workers or min(usable_cores(), MOST_THREADS)
-        return (result for batch in ordered_map(work, batched(texts), workers) for result in batch)
+        return chain.from_iterable(self.map_batches(work, texts))
 
     def _current_roles(self) -> Roles:
         roles, snapshot = self._roles, self.names.snapshot()
@@ -129,7 +141,7 @@ def _documents(items: Sequence[str | Document], verdict: Verdict) -> list[Docume
         for item, entities in zip(items, found, strict=True)
     ]
     for document, turned_down in zip(documents, refused, strict=False):
-        document.fields["turned_down"] = turned_down
+        document.fields[TURNED_DOWN] = turned_down
     return documents
 
 

@@ -10,12 +10,11 @@ import numpy as np
 
 from namelore.core.document import Entity
 from namelore.core.kernels import Flags, Ints, grown, kernel
-from namelore.decode.spans import Overlap, Spans, join_spans, select, span_codes
+from namelore.decode.spans import NO_SPANS, Overlap, Spans, join_spans, select, span_codes
 from namelore.gazetteer.matching import Matches
 from namelore.runtime.evidence import Evidence, weigh
-from namelore.runtime.model import Candidates, Model
+from namelore.runtime.model import Candidates, Model, surest
 from namelore.runtime.roles import EVERY_LABEL, Roles
-from namelore.runtime.tuning import surest
 from namelore.text.abbreviations import abbreviation_uses
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import LOWER, tokenise
@@ -23,7 +22,7 @@ from namelore.text.tokens import LOWER, tokenise
 _ENTITIES_AT_ONCE = 20_000
 _SCORES = (np.arange(10_001) / 10_000).astype(object)
 """Scores have four decimals, so entities can share them."""
-_NO_SPANS, _NO_CHANCES = np.empty((0, 2), np.int64), np.empty((0, 1), np.float32)
+_NO_CHANCES = np.empty((0, 1), np.float32)
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ class Verdict:
         self.tokens = tokenise(texts)
         self.opens_sentence = sentence_starts(self.tokens)
         self.matches = roles.snapshot.match(self.tokens, self.opens_sentence)
-        self.candidates = Candidates(_NO_SPANS, _NO_CHANCES)
+        self.candidates = Candidates(NO_SPANS, _NO_CHANCES)
         """Every span that the model scored, before calibration."""
         if model is not None and len(self.tokens.keys):
             self.candidates = self.score(model, self.evidence())
@@ -141,7 +140,7 @@ class Verdict:
 
     def score(self, model: Model, evidence: Evidence) -> Candidates:
         """The spans that the model proposes, and those of names added since its training."""
-        asked = _NO_SPANS
+        asked = NO_SPANS
         if self.roles.has_additions:
             added = evidence.take(evidence.channels < len(model.facts.channels.labels))
             asked = np.stack([added.starts, added.ends], 1)

@@ -1,6 +1,6 @@
 """The report's two charts, as inline SVG on a unit square."""
 
-from namelore.scoring.confidence import Calibration
+from namelore.scoring.confidence import Reliability
 from namelore.scoring.counts import Counts
 from namelore.scoring.summary import percent
 
@@ -65,7 +65,7 @@ def draw_curve(curve: dict[float, Counts], scored: Counts) -> str:
     return plane.draw("Recall", "Precision", shapes)
 
 
-def draw_calibration(calibration: Calibration) -> str:
+def draw_calibration(calibration: Reliability) -> str:
     """Each bin's precision against its mean score. A dot's area follows its number of predictions."""
     plane = _Plane()
     largest = max(part.count for part in calibration.bins)

@@ -23,7 +23,7 @@ class Bin:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Reliability:
     """Expected calibration error: the gap between score and precision, averaged over bins by their size."""
 
     error: float
@@ -53,7 +53,7 @@ def trace_curve(gold: Found, predicted: Found) -> dict[float, Counts]:
     return curve if len(set(curve.values())) > 1 else {}
 
 
-def calibrate(gold: Found, predicted: Found) -> Calibration | None:
+def calibrate(gold: Found, predicted: Found) -> Reliability | None:
     """Over ten bins of equal width, each holding its lower edge."""
     if (outcomes := _outcomes(gold, predicted)) is None:
         return None
@@ -62,4 +62,4 @@ def calibrate(gold: Found, predicted: Found) -> Calibration | None:
     members = [places == place for place in np.unique(places)]
     bins = [Bin(int(own.sum()), float(scores[own].mean()), float(right[own].mean())) for own in members]
     error = sum(part.count * abs(part.mean_score - part.precision) for part in bins) / len(scores)
-    return Calibration(error, bins)
+    return Reliability(error, bins)

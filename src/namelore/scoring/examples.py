@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 
 from namelore.core.document import Entity
-from namelore.core.html import as_text, direction, draw_text
-from namelore.core.layout import Palette
+from namelore.core.drawing.html import as_text, direction, draw_text
+from namelore.core.drawing.layout import Palette
 from namelore.scoring.extents import Extent
 from namelore.scoring.mistakes import Mistake
 from namelore.scoring.report import Report

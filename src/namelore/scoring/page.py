@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from namelore.core.html import PAGE_END, as_text, asset, page_head
-from namelore.core.layout import Palette
+from namelore.core.drawing.html import PAGE_END, as_text, asset, page_head
+from namelore.core.drawing.layout import Palette
 from namelore.scoring import summary
 from namelore.scoring.charts import draw_calibration, draw_curve
 from namelore.scoring.counts import Counts

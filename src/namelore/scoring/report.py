@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from namelore.scoring.bootstrap import RESAMPLES, Comparison, Intervals
-from namelore.scoring.confidence import Calibration
+from namelore.scoring.confidence import Reliability
 from namelore.scoring.counts import Counts, total
 from namelore.scoring.extents import Found
 from namelore.scoring.gold import Gold
@@ -29,7 +29,7 @@ class Report:
     mistakes: list[Mistake]
     curve: dict[float, Counts]
     """By threshold, rising."""
-    calibration: Calibration | None
+    calibration: Reliability | None
     notes: list[str]
     """What was merged, left out or read in another way."""
 

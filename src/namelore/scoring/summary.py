@@ -4,7 +4,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from namelore.core.terminal import inert
+from namelore.core.drawing.terminal import inert
 from namelore.scoring.bootstrap import RESAMPLES, Comparison
 from namelore.scoring.counts import Counts
 from namelore.scoring.report import Report

@@ -11,10 +11,10 @@ from fastapi import FastAPI, Response
 from msgspec.json import encode
 
 from namelore.core.document import Document
+from namelore.core.drawing.html import asset
+from namelore.core.drawing.layout import TURNED_DOWN
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.core.html import asset
-from namelore.core.layout import TURNED_DOWN
 from namelore.runtime.tagger import Tagger
 from namelore.server import messages
 from namelore.server.drawing import draw
@@ -128,7 +128,7 @@ def _add_page(app: FastAPI) -> None:
 
         app.get(path, include_in_schema=False)(file)
 
-    shared = asset("namelore.core", "page.css") + asset("namelore.core", "text.css")
+    shared = asset("namelore.core.drawing", "page.css") + asset("namelore.core.drawing", "text.css")
     add("/", "text/html", asset("namelore.server", "page.html"))
     add("/page.css", "text/css", shared + asset("namelore.server", "page.css"))
     add("/page.js", "text/javascript", asset("namelore.server", "page.js"))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from namelore.core.document import Document, Entity
-from namelore.core.html import as_text, draw_text
-from namelore.core.layout import Palette, evidence, turned_down
+from namelore.core.drawing.html import as_text, draw_text
+from namelore.core.drawing.layout import Palette, evidence, turned_down
 
 MOST_ROWS = 500
 _HEADER = "<tr><th>Name</th><th>Label</th><th>Score</th><th>IDs</th><th>Why</th></tr>"

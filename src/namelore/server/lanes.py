@@ -4,7 +4,6 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -81,10 +80,7 @@ class _Lane:
         ]
 
     def _answer_alike(self, group: list[_Request]) -> list[bytes | Exception]:
-        tagger = self._tagger
-        if group[0].choices != tagger.choices:
-            tagger = copy(tagger)
-            tagger.choices = group[0].choices
+        tagger = self._tagger.with_choices(**vars(group[0].choices))
         try:
             texts = (text for request in group for text in request.texts)
             documents = (document for batch in batched(texts) for document in tagger.tag_batch(batch))

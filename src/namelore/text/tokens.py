@@ -40,6 +40,13 @@ class Tokens(NamedTuple):
     cases: Array
     gaps: Array
 
+    def spell(self, starts: Ints, ends: Ints) -> list[str]:
+        """Some spans as they are written."""
+        whole = self.codes.tobytes().decode("utf-32-le", "surrogatepass")
+        return list(
+            map(whole.__getitem__, map(slice, self.starts[starts].tolist(), self.ends[ends - 1].tolist()))
+        )
+
 
 @kernel
 def _case(lower: int, upper: int, others: int, begins_upper: bool) -> int:

@@ -1,24 +1,20 @@
 """One fit of one model to documents and lists."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.gazetteer.index import Index
 from namelore.gazetteer.live import Gazetteer
-from namelore.gazetteer.snapshot import Snapshot
+from namelore.learning.examples import Examples
+from namelore.learning.job import Job
 from namelore.runtime.channels import Channels
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Job
 from namelore.runtime.model import Model
 from namelore.runtime.roles import is_looked_up
 from namelore.runtime.tagger import Tagger
 from namelore.runtime.verdict import Choices
-from namelore.training.architectures import architecture
+from namelore.training.architectures import fitter
 
 log = logging.getLogger(__name__)
 
@@ -76,11 +72,6 @@ def lists_of(base: Tagger) -> list[Index]:
     ]
 
 
-def is_rich(job: Job) -> bool:
-    """Whether the model has a use for word vectors, and for what mining shows of single words."""
-    return job.arch in ("fast", "crf") and job.config.get("features") != "paper"
-
-
 def interim(job: Job) -> Job:
     """The job for a model that only labels text for the next one."""
     return replace(job, precision=None, on_examples=check)
@@ -93,24 +84,9 @@ def fit(
     channels, wired = wire(job.channels.labels, [*indexes, *during, *after], job.start)
     cut = len(wired) - len(after)
     lists = Gazetteer(wired[:cut]).snapshot()
-    model = architecture(job.arch).fit(replace(job, lists=lists, channels=channels))
+    model = fitter(job)(replace(job, lists=lists, channels=channels))
     names = Gazetteer(wired[: len(indexes)] + wired[cut:])
     return Tagger(model, names, Choices(model.facts.overlap, model.facts.threshold))
-
-
-class _Configured(Exception):
-    """An architecture has accepted its settings."""
-
-
-def check_config(arch: str, config: Mapping[str, Any]) -> None:
-    """Refuse a bad configuration at once. An architecture reads its own before it asks for any examples."""
-
-    def stop(_: Examples) -> None:
-        raise _Configured
-
-    job = Job(arch, [Document("a")], (), Snapshot(), Channels(("A",), ()), config=config, on_examples=stop)
-    with suppress(_Configured):
-        architecture(arch).fit(job)
 
 
 def check(examples: Examples) -> None:

@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 from namelore.core.document import Document
 from namelore.core.progress import counted
-from namelore.core.workers import ordered_map, usable_cores
 from namelore.decode.spans import Spans, join_spans
 from namelore.gazetteer.index import Index, build_index
 from namelore.harvest.mining import Mining, Tally, as_names, tally_of
-from namelore.runtime.gold import align
-from namelore.runtime.job import Job
-from namelore.runtime.tagger import MOST_THREADS, Tagger, batched
+from namelore.learning.gold import align
+from namelore.learning.job import Job
+from namelore.runtime.tagger import Tagger
 from namelore.text.tokens import tokenise
 from namelore.training import fitting
+from namelore.training.architectures import DEFAULT, QUICKEST, as_configured
 from namelore.training.raw import new_sentences
 from namelore.training.usage import MOST_LABELS, Usage
 
@@ -56,10 +56,12 @@ def mine_halves(job: Job, indexes: Sequence[Index], raw: Sequence[str], settings
         log.warning("The raw text has no sentence that the labelled text lacks, so mining is left out")
         return None
     labels = job.channels.labels
-    usage = Usage(texts) if fitting.is_rich(job) and not job.start and len(labels) <= MOST_LABELS else None
-    # A CRF mines in a fraction of the time, and makes other mistakes than the network that learns from it.
-    if usage and job.arch == "fast" and _is_flat(job):
-        job = replace(job, arch="crf", config={})
+    has_few_labels = len(labels) <= MOST_LABELS
+    usage = Usage(texts) if as_configured(job).is_rich and not job.start and has_few_labels else None
+    if job.arch != QUICKEST and not job.start:
+        # A CRF mines in a fraction of the time, and makes other mistakes than the model that learns from it.
+        miner = QUICKEST if has_few_labels and _is_flat(job) else DEFAULT
+        job = job if miner == job.arch else replace(job, arch=miner, config={}, encoder=None)
     names, uses = [], []
     for number, half in enumerate(halves, 1):
         log.info("Mining the raw text with a model of half the labelled text, %d of 2", number)
@@ -94,15 +96,15 @@ def _is_flat(job: Job) -> bool:
 def _read(miner: Tagger, texts: Sequence[str], settings: Mining) -> tuple[Tally, Spans]:
     """The names that the miner is sure of, and all its spans, counting tokens from the first text."""
     least = min(miner.threshold, settings.word_confidence)
-    miner.threshold = min(least, FAINTEST)
+    miner = miner.with_choices(threshold=min(least, FAINTEST))
 
     def read(batch: list[str]) -> tuple[Tally, Spans, int]:
         verdict = miner.judge(batch)
         spans = verdict.spans
         return tally_of(verdict, spans.take(spans.scores >= least), settings), spans, len(verdict.tokens.keys)
 
-    whole, parts, first, workers = Tally(), [], 0, min(usable_cores(), MOST_THREADS)
-    for tally, spans, length in ordered_map(read, batched(counted(texts, "Mining")), workers):
+    whole, parts, first = Tally(), [], 0
+    for tally, spans, length in miner.map_batches(read, counted(texts, "Mining")):
         whole.absorb(tally)
         parts.append(spans._replace(starts=spans.starts + first, ends=spans.ends + first))
         first += length

@@ -12,11 +12,12 @@ from namelore.core.document import Document
 from namelore.gazetteer.index import Index
 from namelore.gazetteer.live import Gazetteer
 from namelore.harvest.mining import Mining
-from namelore.runtime.job import Job
+from namelore.learning.job import Job
 from namelore.runtime.tagger import Tagger
 from namelore.runtime.verdict import Choices
 from namelore.training import silver
-from namelore.training.fitting import check_config, fit, interim, is_rich
+from namelore.training.architectures import DEFAULT, as_configured
+from namelore.training.fitting import fit, interim
 from namelore.training.mined import mine_halves
 from namelore.training.raw import sample
 from namelore.training.vectors import learn_vectors
@@ -37,7 +38,7 @@ class RawUse:
     vectors: bool = True
     """Learn word vectors, for `fast` and the default `crf`."""
     mine: bool | None = None
-    """Mine a list and train again with it. By default, when there is no self-training."""
+    """Mine a list and train again with it. By default, if it sees matches and does not self-train."""
     rounds: Annotated[int, Meta(ge=0, le=20)] | None = None
     """Rounds of self-training. By default two for `fast` with few labels, and otherwise none."""
     mining: Mining = Mining()
@@ -47,8 +48,8 @@ def run(job: Job, indexes: Sequence[Index], raw: Sequence[str], use: RawUse, bas
     """`job.silver` holds the teacher's labels, if there is a teacher. `base` is the tagger to go on from."""
     if not raw:
         return fit(job, indexes)
-    check_config(job.arch, job.config)
-    if use.vectors and is_rich(job) and not job.vectors.values.size and job.start is None:
+    arch = as_configured(job)
+    if use.vectors and arch.is_rich and not job.vectors.values.size and job.start is None:
         log.info("Learning word vectors from the raw text")
         job = replace(
             job, vectors=learn_vectors([*raw, *(document.text for document in job.train)], job.seed)
@@ -62,8 +63,8 @@ def run(job: Job, indexes: Sequence[Index], raw: Sequence[str], use: RawUse, bas
         return _from_lists(job, indexes, sample(raw, SILVER_CHARACTERS, job.seed), base)
 
     has_few = sum(len(document.text) for document in job.train) < FEW_LABELS
-    rounds = 2 * (has_few and job.arch == "fast") if use.rounds is None else use.rounds
-    mines = not rounds if use.mine is None else use.mine
+    rounds = 2 * (has_few and arch.goes_on) if use.rounds is None else use.rounds
+    mines = arch.reads_matches and not rounds if use.mine is None else use.mine
     mined = mine_halves(job, indexes, raw, use.mining) if mines else None
     learn = mined.fit if mined else fit
     texts = sample(raw, SILVER_CHARACTERS, job.seed) if rounds else []
@@ -97,7 +98,12 @@ def _from_lists(job: Job, indexes: Sequence[Index], texts: Sequence[str], base: 
     lookup = _lookup(indexes, job.channels.labels)
     log.info("No labelled text: learning what the listed names look like")
     first = replace(
-        interim(job), arch="fast", config=_BLIND, start=None, silver=silver.by_lists(lookup, texts, job.seed)
+        interim(job),
+        arch=DEFAULT,
+        config=_BLIND,
+        start=None,
+        encoder=None,
+        silver=silver.by_lists(lookup, texts, job.seed),
     )
     blind = fit(first, ())
     log.info("Learning from the matches that this bears out, and from the names that it finds")

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from namelore.core.document import Document, Entity
 from namelore.core.progress import counted
-from namelore.runtime.gold import UNSURE, is_unclear
+from namelore.learning.gold import UNSURE, is_unclear
 from namelore.runtime.tagger import Tagger
 from namelore.text.tokens import tokenise
 
@@ -19,8 +18,7 @@ SUSPECT = 5e-5
 
 
 def _tag(tagger: Tagger, texts: Sequence[str], threshold: float) -> list[Document]:
-    eager = Tagger(tagger.model, tagger.names, replace(tagger.choices, threshold=threshold))
-    return list(counted(eager.pipe(texts), "Labelling raw text"))
+    return list(counted(tagger.with_choices(threshold=threshold).pipe(texts), "Labelling raw text"))
 
 
 def hedged(entity: Entity) -> Entity:

@@ -6,7 +6,6 @@ joins in a name.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -79,8 +78,7 @@ class Usage:
         ]
 
         names = Names(list(map(self._spell, strings.tolist())), list(map(titles.__getitem__, kinds.tolist())))
-        index = build_index([(origin, names)])
-        return replace(index, text=index.text[:0], text_offsets=np.zeros_like(index.text_offsets))
+        return build_index([(origin, names)]).without_text()
 
     def _spell(self, string: int) -> str:
         if string < len(self._spellings):

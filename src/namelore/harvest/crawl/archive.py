@@ -12,7 +12,7 @@ from typing import IO
 
 import msgspec
 
-from namelore.core.errors import NameloreError
+from namelore.core.errors import NameloreError, unwritable
 from namelore.core.files import FilePath, is_stream
 from namelore.harvest.crawl.pages import Article, digest
 from namelore.harvest.crawl.scope import url_key
@@ -110,7 +110,7 @@ def open_archive(path: FilePath) -> Iterator[Archive]:
     try:
         stream = Path(path).open("ab" if is_stream(path) else "a+b")  # noqa: SIM115
     except OSError as error:
-        raise NameloreError(f"{path}: cannot be written ({error.strerror}). Choose another path.") from error
+        raise unwritable(path, error) from error
     with stream:
         archive = Archive(stream, os.fspath(path).lower().endswith(".gz"))
         if not is_stream(path):

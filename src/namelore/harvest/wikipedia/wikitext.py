@@ -27,7 +27,7 @@ def visible(wikitext: str) -> str:
 
 
 def links(wikitext: str) -> list[tuple[str, str, str]]:
-    """Each link's target, text after the pipe, and letters that follow it. Of nested links, the inner ones."""
+    """Each link's target, text after the pipe, and the letters after it. Of nested links, the inner ones."""
     return _LINK.findall(wikitext)
 
 

@@ -6,14 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from namelore.core.settings import Amount, Size
 from namelore.decode.hypergraph import Edges, edges_of, inside
-from namelore.neural.network import Dropout
-from namelore.neural.staged.learner import Lesson, Settings, StagedLearner, fit_stages
+from namelore.learning.examples import Examples
+from namelore.learning.job import Job
+from namelore.neural.dropout import Dropout
+from namelore.neural.staged.learner import Lesson, Settings, StagedLearner, configure_stages, fit_stages
 from namelore.neural.staged.recurrent import BiLSTM, by_start
 from namelore.neural.staged.stages import as_arrays
-from namelore.neural.staged.words import Amount, Size, Tensors, TokenInputs
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Job
+from namelore.neural.staged.words import Tensors, TokenInputs
 from namelore.runtime.staged.model import StagedModel
 from namelore.runtime.staged.reading import Feed
 
@@ -28,8 +29,12 @@ class HypergraphSettings(Settings):
     """The margin for opening none where the gold has one."""
 
 
-def fit(job: Job) -> StagedModel:
-    return fit_stages(job, HypergraphSettings(), HypergraphLearner)
+def settings_of(job: Job) -> HypergraphSettings:
+    return configure_stages(job, HypergraphSettings())
+
+
+def fit(job: Job, settings: HypergraphSettings) -> StagedModel:
+    return fit_stages(job, settings, HypergraphLearner)
 
 
 class HypergraphNetwork(nn.Module):

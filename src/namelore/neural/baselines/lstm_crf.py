@@ -7,14 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from namelore.core.kernels import offsets_of
+from namelore.core.settings import Size
 from namelore.decode import chain
 from namelore.decode.spans import select
-from namelore.neural.staged.learner import Lesson, Settings, StagedLearner, fit_stages
+from namelore.learning.examples import Examples
+from namelore.learning.job import Job
+from namelore.neural.staged.learner import Lesson, Settings, StagedLearner, configure_stages, fit_stages
 from namelore.neural.staged.recurrent import BiLSTM
 from namelore.neural.staged.stages import as_arrays
-from namelore.neural.staged.words import Size, Tensors, TokenInputs
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Job
+from namelore.neural.staged.words import Tensors, TokenInputs
 from namelore.runtime.staged.heads import bio_chain
 from namelore.runtime.staged.model import StagedModel
 from namelore.runtime.staged.reading import Feed
@@ -25,8 +26,12 @@ class ChainSettings(Settings):
     hidden: Size = 100
 
 
-def fit(job: Job) -> StagedModel:
-    return fit_stages(job, ChainSettings(dropout=0.5), ChainLearner)
+def settings_of(job: Job) -> ChainSettings:
+    return configure_stages(job, ChainSettings(dropout=0.5))
+
+
+def fit(job: Job, settings: ChainSettings) -> StagedModel:
+    return fit_stages(job, settings, ChainLearner)
 
 
 class ChainNetwork(nn.Module):

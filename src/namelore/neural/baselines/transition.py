@@ -13,13 +13,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from namelore.core.kernels import Ints, offsets_of
+from namelore.core.settings import Size
 from namelore.decode.transitions import Machine, action_count, in_step, oracle
-from namelore.neural.network import Dropout
-from namelore.neural.staged.learner import Lesson, Settings, StagedLearner, fit_stages
+from namelore.learning.examples import Examples
+from namelore.learning.job import Job
+from namelore.neural.dropout import Dropout
+from namelore.neural.staged.learner import Lesson, Settings, StagedLearner, configure_stages, fit_stages
 from namelore.neural.staged.recurrent import count_to, mirror, pick
-from namelore.neural.staged.words import Size, Tensors, TokenInputs
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Job
+from namelore.neural.staged.words import Tensors, TokenInputs
 from namelore.runtime.staged.model import StagedModel
 from namelore.runtime.staged.reading import Feed
 
@@ -31,8 +32,12 @@ class TransitionSettings(Settings):
     history: Size = 24
 
 
-def fit(job: Job) -> StagedModel:
-    return fit_stages(job, TransitionSettings(), TransitionLearner)
+def settings_of(job: Job) -> TransitionSettings:
+    return configure_stages(job, TransitionSettings())
+
+
+def fit(job: Job, settings: TransitionSettings) -> StagedModel:
+    return fit_stages(job, settings, TransitionLearner)
 
 
 class Reader(nn.Module):

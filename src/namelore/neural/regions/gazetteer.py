@@ -7,9 +7,10 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from namelore.neural.network import Dropout
+from namelore.core.settings import Amount, Share, Size
+from namelore.neural.dropout import Dropout
 from namelore.neural.staged.recurrent import BiLSTM, by_start, last_of, running_mean
-from namelore.neural.staged.words import Amount, Share, Size, Tensors, WordEncoder, Words
+from namelore.neural.staged.words import Tensors, WordEncoder, Words
 from namelore.neural.trainer import Schedule
 
 

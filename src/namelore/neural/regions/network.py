@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from namelore.neural.network import Dropout
+from namelore.core.settings import Share, Size
+from namelore.neural.dropout import Dropout
 from namelore.neural.staged.recurrent import BiLSTM, count_to, pick, running_mean, span_ends
-from namelore.neural.staged.words import Marks, Share, Size, Tensors, TokenInputs
+from namelore.neural.staged.words import Marks, Tensors, TokenInputs
 
 
 @dataclass(frozen=True)

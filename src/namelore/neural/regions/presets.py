@@ -8,15 +8,15 @@ from torch.nn import functional
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import offsets_of
+from namelore.learning.examples import Examples
+from namelore.learning.job import Job
 from namelore.neural.batches import Noise
 from namelore.neural.regions.gazetteer import GazetteerSettings, Utterances
-from namelore.neural.regions.names import fit_gazetteer
+from namelore.neural.regions.gazetteer_training import fit_gazetteer
 from namelore.neural.regions.network import RegionNetwork, Shape
 from namelore.neural.staged.encoder import EncoderUse
-from namelore.neural.staged.learner import Lesson, Settings, StagedLearner, fit_stages
+from namelore.neural.staged.learner import Lesson, Settings, StagedLearner, configure_stages, fit_stages
 from namelore.neural.trainer import Schedule
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Job
 from namelore.runtime.staged.model import StagedModel
 from namelore.runtime.staged.reading import Feed
 from namelore.text.tokens import tokenise
@@ -48,10 +48,14 @@ PRESETS = {
 }
 
 
-def fit(job: Job) -> StagedModel:
+def settings_of(job: Job) -> RegionSettings:
     if "gazetteer" in job.config and not job.config.get("enhanced", PRESETS[job.arch].enhanced):
         raise NameloreError(f"--arch {job.arch} has no [gazetteer] network. Choose --arch geann.")
-    return fit_stages(job, PRESETS[job.arch], RegionLearner)
+    return configure_stages(job, PRESETS[job.arch])
+
+
+def fit(job: Job, settings: RegionSettings) -> StagedModel:
+    return fit_stages(job, settings, RegionLearner)
 
 
 class RegionLearner(StagedLearner):

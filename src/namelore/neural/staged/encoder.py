@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Ints
+from namelore.core.settings import Amount, Size
 from namelore.neural.hub import gist, load_pretrained
 from namelore.neural.staged.recurrent import pick
 from namelore.neural.staged.stages import as_tensors, export_stage
-from namelore.neural.staged.words import Amount, Size
 from namelore.runtime.staged.graphs import Graphs
 from namelore.runtime.staged.pieces import Pieces
 from namelore.runtime.staged.reading import Feed

@@ -13,17 +13,18 @@ from torch import Tensor, nn
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array, Flags, Ints
+from namelore.core.settings import Chance, Share, configure
 from namelore.core.workers import usable_cores
-from namelore.decode.spans import Spans
+from namelore.decode.spans import NO_SPANS, Spans
+from namelore.learning.examples import Examples
+from namelore.learning.job import Job
 from namelore.neural.batches import Batch, Batcher, Noise
 from namelore.neural.corpus import build_corpus
 from namelore.neural.muon import matrices_of
 from namelore.neural.staged.encoder import Encoder, EncoderUse, default_encoder
 from namelore.neural.staged.stages import as_arrays, as_tensors, export_stage
-from namelore.neural.staged.words import Share, TokenInputs, WordEncoder, Words
+from namelore.neural.staged.words import TokenInputs, WordEncoder, Words
 from namelore.neural.trainer import Learner, Schedule, repeatable, train
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Job, configure
 from namelore.runtime.model import Candidates, Facts
 from namelore.runtime.staged.graphs import Graphs
 from namelore.runtime.staged.model import Scorer, StagedModel
@@ -44,7 +45,7 @@ class Settings:
 
     longest: Annotated[int, msgspec.Meta(ge=1, le=WIDEST)] = 6
     """The span limit, in tokens."""
-    coverage: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    coverage: Chance = 0.0
     """Raise the limit until it covers this share of the training mentions."""
     matches: bool = False
     """Show the network the list matches, and what it remembers of each string from training."""
@@ -145,8 +146,8 @@ class StagedLearner(Learner):
 
     def candidates(self, batch: Batch) -> Candidates:
         score = Scorer(self.reading, self.head, lambda stage, feed: as_arrays(self.run(stage, feed)))
-        opens, nothing = self.examples.opens_sentence[batch.tokens], np.empty((0, 2), np.int64)
-        return score(self.examples.tokens, batch.tokens, opens, batch.evidence, nothing)
+        opens = self.examples.opens_sentence[batch.tokens]
+        return score(self.examples.tokens, batch.tokens, opens, batch.evidence, NO_SPANS)
 
     def hidden_matrices(self) -> list[Tensor]:
         pretrained = self.own_rates()
@@ -175,9 +176,8 @@ class StagedLearner(Learner):
             return as_arrays(self.run(stage, feed))
 
         opens = np.arange(len(example.tokens)) % 5 == 0
-        nothing = np.empty((0, 2), np.int64)
         Scorer(self.reading, self.head, record)(
-            self.examples.tokens, example.tokens, opens, example.evidence, nothing
+            self.examples.tokens, example.tokens, opens, example.evidence, NO_SPANS
         )
         if self.listed:
             feeds["gazetteer"] = feeds["utterances"]
@@ -187,9 +187,7 @@ class StagedLearner(Learner):
         return StagedModel(facts, self.examples.memory, self.reading, self.head, Graphs(graphs), self.listed)
 
 
-def fit_stages(
-    job: Job, defaults: Chosen, make: Callable[[Job, Examples, Chosen], StagedLearner]
-) -> StagedModel:
+def configure_stages(job: Job, defaults: Chosen) -> Chosen:
     if job.encoder or defaults.encoder.always:
         defaults = replace(defaults, schedule=replace(defaults.schedule, threads=usable_cores()))
     if job.config.get("matches") is True and not defaults.noise.edit:
@@ -204,6 +202,12 @@ def fit_stages(
     noise = replace(settings.noise, join=0)
     if has_encoder and not settings.encoder.rate:  # It reads each sentence once, so none may change.
         noise = replace(noise, swap_listed=0, swap_seen=0)
+    return replace(settings, noise=noise)
+
+
+def fit_stages(
+    job: Job, settings: Chosen, make: Callable[[Job, Examples, Chosen], StagedLearner]
+) -> StagedModel:
     corpus = build_corpus(job)
     examples, schedule = corpus.examples, settings.schedule
     if settings.encoder.rate and not schedule.epochs:
@@ -217,7 +221,7 @@ def fit_stages(
                 'To show it their matches, set "matches = true" in --config.',
                 job.arch,
             )
-        batcher = Buckets(corpus, noise, job.seed)
+        batcher = Buckets(corpus, settings.noise, job.seed)
         tuning, record = train(learner, batcher, schedule, job.precision)
         record |= {
             "longest": learner.reading.longest,

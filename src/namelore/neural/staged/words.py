@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, TypeAlias
+from typing import TypeAlias
 
-import msgspec
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from namelore.core.kernels import Ints, ranges
-from namelore.neural.network import Dropout
+from namelore.core.settings import Amount, Size
+from namelore.neural.dropout import Dropout
 from namelore.neural.staged.recurrent import BiLSTM, last_of, pick
 from namelore.neural.staged.vectors import read_vectors
 from namelore.runtime.evidence import ROWS_PER_CHANNEL
@@ -18,9 +18,6 @@ from namelore.runtime.staged.vocabulary import Vocabulary
 from namelore.text.tokens import Tokens
 
 Tensors: TypeAlias = Mapping[str, Tensor]
-Size: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=4096)]
-Share: TypeAlias = Annotated[float, msgspec.Meta(ge=0, lt=1)]
-Amount: TypeAlias = Annotated[float, msgspec.Meta(ge=0)]
 
 MOST_WORDS = 50_000
 _SPREAD = 0.3

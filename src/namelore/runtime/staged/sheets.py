@@ -39,7 +39,7 @@ def bounds_of(opens: Flags) -> Ints:
 
 
 def alike(lengths: Ints, size: int) -> Iterator[Ints]:
-    """Groups of runs of about one length, with about `size` tokens in each, and at most twice that in cells."""
+    """Groups of runs of about one length, with about `size` tokens and at most twice as many cells."""
     order = np.argsort(lengths, kind="stable")
     reached = offsets_of(lengths[order])
     number = reached[:-1] * -(-reached[-1] // size) // reached[-1]

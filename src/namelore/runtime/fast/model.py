@@ -14,11 +14,11 @@ from namelore.core.kernels import Array, Flags, Floats, Ints, KeyTable, kernel, 
 from namelore.gazetteer.index import Index
 from namelore.runtime.bags import sum_bags, unpack
 from namelore.runtime.evidence import Evidence, favour_added, merge
-from namelore.runtime.layout import neighbours, propose, span_bags, token_bags
+from namelore.runtime.fast.layout import neighbours, propose, span_bags, token_bags
+from namelore.runtime.fast.word_cache import WordCache
 from namelore.runtime.memory import Memory
 from namelore.runtime.model import Candidates, Facts
 from namelore.runtime.sessions import open_session
-from namelore.runtime.word_cache import WordCache
 from namelore.runtime.words import Lexicon, WordVectors, describe_words, known_features, vectors_of
 from namelore.text.tokens import PARAGRAPH, Tokens
 

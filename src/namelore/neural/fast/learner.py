@@ -1,6 +1,7 @@
 """The `fast` model: the span network with cached words, a narrow encoder and proposed spans."""
 
 from dataclasses import asdict, dataclass, replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -9,20 +10,22 @@ from torch.nn import functional
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Floats, Ints, offsets_of, ranges
-from namelore.decode.spans import Spans
+from namelore.core.settings import Count, Rate, configure
+from namelore.decode.spans import NO_SPANS, Spans
+from namelore.learning.gold import label_of
+from namelore.learning.job import Job
 from namelore.neural.batches import Batch, Batcher, Noise
-from namelore.neural.corpus import MOST_FEATURES, Corpus, build_corpus
-from namelore.neural.embedding import SparseTable, sum_rows
+from namelore.neural.corpus import Corpus, build_corpus
 from namelore.neural.export import export
-from namelore.neural.network import Shape, SpanNetwork
+from namelore.neural.fast.embedding import SparseTable, sum_rows
+from namelore.neural.fast.features import MOST_FEATURES, Features, build_features
+from namelore.neural.fast.network import Shape, SpanNetwork
+from namelore.neural.fast.warm_start import inherit
 from namelore.neural.trainer import Learner, Schedule, repeatable, train
-from namelore.neural.warm_start import inherit
 from namelore.runtime.bags import pack
-from namelore.runtime.gold import label_of
-from namelore.runtime.job import Count, Job, Rate, configure
-from namelore.runtime.layout import neighbours, propose, span_bags, token_bags
+from namelore.runtime.fast.layout import neighbours, propose, span_bags, token_bags
+from namelore.runtime.fast.model import PROMISE_FLOOR, Geometry, SpanModel
 from namelore.runtime.model import Candidates, Facts
-from namelore.runtime.span_model import PROMISE_FLOOR, Geometry, SpanModel
 from namelore.runtime.words import vectors_of
 
 _IGNORED = -100
@@ -39,58 +42,66 @@ class Settings:
     """The learning rate of the word features' embeddings."""
 
 
-def fit(job: Job) -> SpanModel:
-    start, defaults = job.start, Settings()
-    if start is not None:
-        if not isinstance(start, SpanModel):
-            raise NameloreError(
-                f"Training can go on only from a fast model, not a {start.facts.arch}. Give it as --teacher."
-            )
-        shape = configure(Shape(), start.facts.training["settings"]["network"])
-        job, defaults = replace(job, vectors=start.vectors), Settings(shape, schedule=Schedule(rate=1.5e-3))
-    settings = configure(defaults, job.config)
-    if start is not None and settings.network != defaults.network:
+def settings_of(job: Job) -> Settings:
+    if job.start is None:
+        return configure(Settings(), job.config)
+    if not isinstance(job.start, SpanModel):
+        raise NameloreError(
+            f"Training can go on only from a fast model, not a {job.start.facts.arch}. Give it as --teacher."
+        )
+    shape = configure(Shape(), job.start.facts.training["settings"]["network"])
+    settings = configure(Settings(shape, schedule=Schedule(rate=1.5e-3)), job.config)
+    if settings.network != shape:
         raise NameloreError("The configuration's [network] cannot change when training goes on from a model.")
-    corpus = build_corpus(job, settings.features, start.arrays["vocabulary.keys"] if start else None)
+    return settings
+
+
+def fit(job: Job, settings: Settings) -> SpanModel:
+    start, corpus = cast(SpanModel | None, job.start), build_corpus(job)
+    features = build_features(job, corpus, settings.features, start)
+    batcher = Batcher(corpus, settings.noise, job.seed)
     with repeatable(job.seed, settings.schedule.threads):
-        learner = SpanLearner(corpus, settings)
+        learner = SpanLearner(corpus, features, settings, batcher.random)
         if start is not None:
             learner.inherit(start)
-        batcher = Batcher(corpus, settings.noise, job.seed)
         tuning, record = train(learner, batcher, settings.schedule, job.precision)
         return learner.export(job.facts(corpus.examples, tuning, **record, settings=asdict(settings)))
 
 
 class SpanLearner(Learner):
-    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+    def __init__(
+        self, corpus: Corpus, features: Features, settings: Settings, random: np.random.Generator
+    ) -> None:
         super().__init__()
         examples, shape = corpus.examples, settings.network
-        self.corpus, self.settings = corpus, settings
+        self.corpus, self.features, self.settings, self.random = corpus, features, settings, random
         self.labels, self.channels = len(examples.channels.labels), len(examples.channels)
-        self.network = SpanNetwork(shape, self.labels, self.channels, corpus.vectors.values.shape[1])
-        self.embeddings = SparseTable(len(corpus.spread), shape.embedding, settings.table_rate)
+        self.network = SpanNetwork(shape, self.labels, self.channels, features.vectors.values.shape[1])
+        self.embeddings = SparseTable(len(features.spread), shape.embedding, settings.table_rate)
         gold = examples.gold.spans
         longest = int((gold.ends - gold.starts)[gold.ends <= examples.train_end].max())
         self.geometry = Geometry(longest, shape.taps, shape.distances)
 
     def inherit(self, start: SpanModel) -> None:
         inherit(self.network, self.corpus.examples.channels, start.arrays, start.facts.channels)
-        rows = self.corpus.vocabulary.keys.searchsorted(start.arrays["vocabulary.keys"])
+        rows = self.features.vocabulary.keys.searchsorted(start.arrays["vocabulary.keys"])
         self.embeddings.inherit(rows, start.embeddings)
         self.geometry = replace(self.geometry, longest=max(self.geometry.longest, start.geometry.longest))
 
     def forward(self, batch: Batch, forced: Ints, floor: float) -> tuple[Tensor, Tensor, Ints, Tensor]:
         """Return the tokens' states and edge logits, and the proposed and forced spans with their logits."""
         network, geometry = self.network, self.geometry
-        keys = np.zeros(len(batch.features.offsets) - 1, np.int64)
-        keys[batch.words] = self.corpus.examples.tokens.keys[batch.tokens]
+        distinct, places = np.unique(np.r_[0, self.corpus.words[batch.tokens]], return_inverse=True)
+        bags, keys = self.features.of(distinct), np.zeros(len(distinct), np.int64)
+        keys[places[1:]] = self.corpus.examples.tokens.keys[batch.tokens]
         if self.training:
+            bags = self.features.hide(bags, self.settings.noise, self.random)
             keys[torch.rand(len(keys)).numpy() < self.settings.noise.forget_any] = 0
-        vectors = self.tensor(vectors_of(keys, self.corpus.vectors))
-        words = network.words(self.embeddings(batch.features, self.device), vectors)
+        vectors = self.tensor(vectors_of(keys, self.features.vectors))
+        words = network.words(self.embeddings(bags, self.device), vectors)
         table = torch.cat([network.token_marks, words.view(len(words) * geometry.taps, -1)])
         inputs = sum_rows(
-            table, token_bags(batch.words, batch.opens, batch.evidence, self.channels, geometry.taps)
+            table, token_bags(places[1:], batch.opens, batch.evidence, self.channels, geometry.taps)
         )
         states, edges = network.tokens(
             inputs, *self.tensor(neighbours(batch.opens, np.array(geometry.distances)))
@@ -129,16 +140,16 @@ class SpanLearner(Learner):
         self.embeddings.step(pace)
 
     def candidates(self, batch: Batch) -> Candidates:
-        _, _, spans, logits = self(batch, np.empty((0, 2), np.int64), PROMISE_FLOOR)
+        _, _, spans, logits = self(batch, NO_SPANS, PROMISE_FLOOR)
         return Candidates(spans, logits.softmax(1)[:, :-1].cpu().numpy())
 
     @torch.no_grad()
     def export(self, facts: Facts) -> SpanModel:
-        network, shape, corpus = self.network, self.settings.network, self.corpus
+        network, shape, corpus, features = self.network, self.settings.network, self.corpus, self.features
         thirds = {f"neighbours{n}": (torch.arange(12), [0]) for n in range(len(shape.distances))}
         word_inputs = {"embeddings": (torch.zeros(2, shape.embedding), [0])}
-        if corpus.vectors.values.size:
-            word_inputs["vectors"] = (torch.zeros(2, corpus.vectors.values.shape[1]), [0])
+        if features.vectors.values.size:
+            word_inputs["vectors"] = (torch.zeros(2, features.vectors.values.shape[1]), [0])
         token_inputs = {"inputs": (torch.zeros(4, shape.width), [0]), **thirds}
         span_inputs = {
             "regions": (torch.zeros(2, 3 * shape.width), [0]),
@@ -152,10 +163,10 @@ class SpanLearner(Learner):
             "common": np.unique(corpus.examples.tokens.forms[corpus.is_common[corpus.words]]),
             "edge": network.words(*(example for example, _ in word_inputs.values()))[0].numpy(),
             **{f"weights.{name}": weights.detach().numpy() for name, weights in network.named_parameters()},
-            **{f"vocabulary.{name}": array for name, array in corpus.vocabulary._asdict().items()},
-            **{f"lexicon.{name}": array for name, array in corpus.lexicon._asdict().items()},
-            **{f"vectors.{name}": array for name, array in corpus.vectors._asdict().items()},
-            **pack("vectors.values", corpus.vectors.values),
+            **{f"vocabulary.{name}": array for name, array in features.vocabulary._asdict().items()},
+            **{f"lexicon.{name}": array for name, array in features.lexicon._asdict().items()},
+            **{f"vectors.{name}": array for name, array in features.vectors._asdict().items()},
+            **pack("vectors.values", features.vectors.values),
         }
         return SpanModel(facts, corpus.examples.memory, self.geometry, arrays)
 

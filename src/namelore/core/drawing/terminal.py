@@ -10,7 +10,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from namelore.core.document import Document, Entity
-from namelore.core.layout import Mark, Palette, cut, evidence, turned_down
+from namelore.core.drawing.layout import Mark, Palette, cut, evidence, turned_down
 
 # Control characters but for line ends and tabs, direction overrides, and lone surrogates.
 _ACTIVE = re.compile(

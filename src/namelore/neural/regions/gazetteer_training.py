@@ -13,6 +13,8 @@ from namelore.core.errors import NameloreError
 from namelore.core.kernels import Floats, Ints, ranges
 from namelore.gazetteer.index import Index
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.learning.examples import Examples
+from namelore.learning.job import Job
 from namelore.neural.batches import Batch
 from namelore.neural.corpus import build_corpus
 from namelore.neural.muon import matrices_of
@@ -22,8 +24,6 @@ from namelore.neural.staged.stages import as_tensors, export_stage
 from namelore.neural.staged.words import WordEncoder
 from namelore.neural.trainer import Learner, repeatable, train
 from namelore.runtime.channels import Channels
-from namelore.runtime.examples import Examples
-from namelore.runtime.job import Job
 from namelore.runtime.model import Candidates
 from namelore.runtime.staged.graphs import Graphs
 from namelore.runtime.staged.guesser import Guesser
@@ -153,7 +153,4 @@ def _stretches(text: Tokens, count: int, random: np.random.Generator) -> list[st
     stops = np.r_[np.flatnonzero(text.gaps == PARAGRAPH), len(text.keys)]
     widths = np.minimum(random.geometric(1 / _NEGATIVE_WIDTH, count), MOST_TOKENS)
     ends = np.minimum(starts + widths, stops[stops.searchsorted(starts, "right")])
-    whole = text.codes.tobytes().decode("utf-32-le", "surrogatepass")
-    return list(
-        map(whole.__getitem__, map(slice, text.starts[starts].tolist(), text.ends[ends - 1].tolist()))
-    )
+    return text.spell(starts, ends)

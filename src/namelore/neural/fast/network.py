@@ -7,9 +7,10 @@ import torch
 from msgspec import Meta
 from torch import Tensor, nn
 
+from namelore.core.settings import Count, Share
+from namelore.neural.dropout import Dropout
 from namelore.runtime.evidence import ROWS_PER_CHANNEL
-from namelore.runtime.job import Count
-from namelore.runtime.layout import WIDTHS
+from namelore.runtime.fast.layout import WIDTHS
 
 
 @dataclass(frozen=True)
@@ -23,28 +24,8 @@ class Shape:
     distances: Annotated[tuple[Count, ...], Meta(min_length=1)] = (1, 3)
     """One layer for each, which reads the tokens that far to the left and right."""
     span_hidden: Count = 64
-    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
-    inner_dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.1
-
-
-class Dropout(nn.Module):
-    """Dropout that cuts its masks from one random strip, since drawing them anew is slow on a CPU."""
-
-    strip: Tensor
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
-        self.register_buffer("strip", torch.empty(0), persistent=False)
-
-    def forward(self, values: Tensor) -> Tensor:
-        if not self.training or not self.rate:
-            return values
-        size = values.numel()
-        if len(self.strip) < 2 * size + 1:
-            self.strip = (torch.rand(4 * size + 1, device=values.device) >= self.rate) / (1 - self.rate)
-        start = int(torch.randint(len(self.strip) - size, ()))
-        return values * self.strip[start : start + size].view_as(values)
+    dropout: Share = 0.2
+    inner_dropout: Share = 0.1
 
 
 class WordStage(nn.Module):
@@ -84,7 +65,7 @@ class TokenStage(nn.Module):
     def forward(self, inputs: Tensor, *neighbours: Tensor) -> tuple[Tensor, Tensor]:
         """Return the states (token, width), and the logits of starting, ending and continuing a name.
 
-        `neighbours` has, for each layer, the thirds to read: see `runtime.layout.neighbours`.
+        `neighbours` has, for each layer, the thirds to read: see `runtime.fast.layout.neighbours`.
         """
         states = self.dropout(inputs.relu())
         for layer, thirds in zip(self.layers, neighbours, strict=True):

@@ -5,10 +5,10 @@ import torch
 from torch import Tensor
 
 from namelore.core.kernels import Array
-from namelore.neural.network import SpanNetwork
+from namelore.neural.fast.network import SpanNetwork
 from namelore.runtime.channels import Channels
 from namelore.runtime.evidence import ROWS_PER_CHANNEL
-from namelore.runtime.layout import WIDTHS
+from namelore.runtime.fast.layout import WIDTHS
 
 
 @torch.no_grad()

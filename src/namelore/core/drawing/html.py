@@ -16,7 +16,7 @@ from importlib.resources import files
 from typing import IO
 
 from namelore.core.document import Document, Entity
-from namelore.core.layout import Mark, Palette, cut, evidence, turned_down
+from namelore.core.drawing.layout import Mark, Palette, cut, evidence, turned_down
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -66,13 +66,13 @@ def draw_text(text: str, entities: Iterable[Entity], palette: Palette, refused: 
 
 def draw_document(document: Document) -> str:
     """A fragment with its own styles, for a notebook."""
-    styles = asset("namelore.core", "text.css")
+    styles = asset("namelore.core.drawing", "text.css")
     return f'<div class="namelore"><style>{styles}</style>{_draw(document, Palette())}</div>'
 
 
 def page_head(title: str, styles: str = "", script: str = "") -> str:
     """A page up to the start of its body. The page may load nothing, and run no script but the one given."""
-    shared = asset("namelore.core", "page.css") + asset("namelore.core", "text.css")
+    shared = asset("namelore.core.drawing", "page.css") + asset("namelore.core.drawing", "text.css")
     policy = "default-src 'none'; style-src 'unsafe-inline'"
     if script:
         policy += f"; script-src 'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"

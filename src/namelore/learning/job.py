@@ -1,24 +1,16 @@
 """One fit of one model: what `training` hands to an architecture."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass, replace
-from typing import Annotated, Any, TypeVar
-
-import msgspec
+from dataclasses import dataclass, field
+from typing import Any
 
 from namelore.core.document import Document
-from namelore.core.errors import NameloreError
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.learning.examples import Examples, prepare
+from namelore.learning.tuning import Tuning
 from namelore.runtime.channels import Channels
-from namelore.runtime.examples import Examples, prepare
 from namelore.runtime.model import Facts, Model
-from namelore.runtime.tuning import Tuning
 from namelore.runtime.words import NO_VECTORS, WordVectors
-
-Settings = TypeVar("Settings")
-Chance = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Rate = Annotated[float, msgspec.Meta(gt=0, le=10)]
-Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 
 
 @dataclass(frozen=True)
@@ -60,24 +52,3 @@ class Job:
             examples.capitalised(),
             record | training,
         )
-
-
-def configure(defaults: Settings, changes: Mapping[str, Any], section: str = "") -> Settings:
-    """A frozen dataclass with some fields changed. An unknown key or a wrong type is an error."""
-    assert is_dataclass(defaults) and not isinstance(defaults, type)
-    if not isinstance(changes, Mapping):
-        raise NameloreError(f"The configuration's {section[:-1]} must be a section: [{section[:-1]}].")
-    kinds, values = {each.name: each.type for each in fields(defaults)}, {}
-    for key, value in changes.items():
-        if key not in kinds:
-            raise NameloreError(
-                f'The configuration has an unknown key "{section}{key}". Choose from: {", ".join(kinds)}.'
-            )
-        if is_dataclass(getattr(defaults, key)) and isinstance(value, Mapping):
-            values[key] = configure(getattr(defaults, key), value, f"{section}{key}.")
-            continue
-        try:
-            values[key] = msgspec.convert(value, kinds[key])
-        except msgspec.ValidationError as error:
-            raise NameloreError(f'The configuration\'s "{section}{key}" is {value!r}: {error}.') from error
-    return replace(defaults, **values)

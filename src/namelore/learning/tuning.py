@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Array, Flags, Floats, Ints, kernel, offsets_of
-from namelore.decode.spans import Spans, join_spans, select
-from namelore.runtime.examples import Examples
-from namelore.runtime.gold import label_of
-from namelore.runtime.model import Calibration, Candidates, calibrate
+from namelore.core.kernels import Array, Flags, offsets_of
+from namelore.decode.spans import join_spans, select
+from namelore.learning.examples import Examples
+from namelore.learning.gold import label_of
+from namelore.runtime.model import Calibration, Candidates, surest
 
 log = logging.getLogger(__name__)
 
@@ -23,34 +23,6 @@ class Tuning(NamedTuple):
     threshold: float
     f1: float | None
     """On the text that was tuned on, if there was any."""
-
-
-@kernel
-def _best_labels(
-    spans: Ints, chances: Floats, slope: float, shift: float, threshold: float
-) -> tuple[Ints, Ints, Ints, Floats]:
-    found, best = np.empty((3, len(spans)), np.int64), np.empty(len(spans), np.float32)
-    for span in range(len(spans)):
-        label = 0
-        for other in range(chances.shape[1]):
-            label = other if chances[span, other] > chances[span, label] else label
-        found[2, span], best[span] = label, chances[span, label]
-    scores, count = calibrate(best, slope, shift), 0
-    for span in range(len(spans)):
-        if scores[span] >= threshold:
-            found[0, count], found[1, count], found[2, count] = spans[span, 0], spans[span, 1], found[2, span]
-            scores[count] = scores[span]
-            count += 1
-    return found[0][:count], found[1][:count], found[2][:count], scores[:count]
-
-
-def surest(candidates: Candidates, calibration: Calibration, threshold: float) -> Spans:
-    """The candidates whose best label reaches the threshold, the surest first."""
-    chances = np.ascontiguousarray(candidates.chances)
-    found = Spans(
-        *_best_labels(candidates.spans, chances, calibration.slope, calibration.shift, float(threshold))
-    )
-    return found.take((-found.scores).argsort(kind="stable"))
 
 
 def tune(

@@ -8,13 +8,14 @@ import numpy as np
 
 from namelore.core.document import Document
 from namelore.core.kernels import Flags, Ints, ranges
+from namelore.decode.spans import NO_SPANS
 from namelore.formats.names import Names
 from namelore.gazetteer.index import Index, build_index
 from namelore.gazetteer.matching import Matches
 from namelore.gazetteer.snapshot import Segment, Snapshot
+from namelore.learning.gold import Gold, align, label_of
 from namelore.runtime.channels import Channels
 from namelore.runtime.evidence import GRADES, Evidence, merge, weigh
-from namelore.runtime.gold import Gold, align, label_of
 from namelore.runtime.memory import build_memory, verdicts
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import LOWER, PARAGRAPH, Tokens, run_keys, tokenise
@@ -44,7 +45,6 @@ class Examples:
     gold: Gold
     evidence: Evidence
     """From the lists and the memory."""
-    lists: Snapshot
     channels: Channels
     memory: Index
     tuning: Ints
@@ -126,7 +126,6 @@ def prepare(
         sentences,
         gold,
         evidence,
-        lists,
         channels,
         memory,
         tuning,
@@ -145,7 +144,7 @@ def _hold_out(sentences: Ints, gold: Gold) -> Ints:
     """The end of each fold, a tenth of the text in all. Runs keep a document's names together."""
     first, length = int(sentences[0]), int(sentences[-1] - sentences[0])
     if np.diff(gold.spans.starts.searchsorted(sentences[[0, -1]]))[0] < FEWEST_TO_HOLD_OUT:
-        return np.empty((0, 2), np.int64)
+        return NO_SPANS
     ends = first + np.arange(1, FOLDS + 1) * length // FOLDS
     wanted = np.stack([ends - min(length // 10, MOST_HELD_OUT) // FOLDS, ends], 1)
     stretches: Ints = sentences[np.searchsorted(sentences, wanted)]
@@ -163,11 +162,7 @@ def _remember(
     starts, ends = np.r_[gold.spans.starts, listed.starts], np.r_[gold.spans.ends, listed.ends]
     starts, ends = starts[ends <= train_end], ends[ends <= train_end]
     first = np.unique(run_keys(tokens.keys, starts, ends), return_index=True)[1]
-    bounds = zip(tokens.starts[starts[first]].tolist(), tokens.ends[ends[first] - 1].tolist(), strict=True)
-    strings = [
-        tokens.codes[start:end].tobytes().decode("utf-32-le", "surrogatepass").lower()
-        for start, end in bounds
-    ]
+    strings = [string.lower() for string in tokens.spell(starts[first], ends[first])]
     index = build_index([("", Names(strings, [""] * len(strings), None, None))])
     found = Snapshot((Segment.of(index),)).match(tokens, opens_sentence)
     string = index.search.rows[found.places].astype(np.int64)

@@ -1,0 +1,1 @@
+"""Drawing a document, for a terminal or a page."""

@@ -1,0 +1,1 @@
+"""What every architecture learns from and is tuned on, without PyTorch."""

@@ -1,0 +1,1 @@
+"""The `fast` model: its network, and how it learns."""

@@ -1,0 +1,1 @@
+"""Tagging with the `fast` model."""
