@@ -291,14 +291,20 @@ def test_the_transition_loss_is_that_of_a_plain_stack(parser, batch, sheet):
 
 def test_greedy_parsing_and_asked_spans_follow_a_plain_stack(parser, sheet):
     asked, wanted = [(0, 1, 4), (0, 2, 5), (2, 1, 3), (2, 3, 4)], {}
+    parsed = [
+        parse(parser, sheet, row, lambda _, logits: int(logits.argmax()))[1] for row in range(len(LENGTHS))
+    ]
     for (row, start, end), label in product(asked, range(LABELS)):
-        chances = wanted.setdefault((row * WIDTH + start, row * WIDTH + end), [0, 0])
-        chances[label] = parse(parser, sheet, row, forced(row, [(start, end, label)]))[1][start, end, label]
+        earlier = sorted(
+            (each for each in parsed[row] if each[1] <= start), key=lambda each: (each[0], -each[1])
+        )
+        mentions = parse(parser, sheet, row, forced(row, [*earlier, (start, end, label)]))[1]
+        wanted.setdefault((row * WIDTH + start, row * WIDTH + end), [0, 0])[label] = mentions[
+            start, end, label
+        ]
     cells = np.array(list(wanted))
-    for row in range(len(LENGTHS)):
-        for (start, end, label), chance in parse(parser, sheet, row, lambda _, logits: int(logits.argmax()))[
-            1
-        ].items():
+    for row, mentions in enumerate(parsed):
+        for (start, end, label), chance in mentions.items():
             wanted[row * WIDTH + start, row * WIDTH + end] = [
                 chance * (label == each) for each in range(LABELS)
             ]

@@ -16,7 +16,7 @@ _AT_ONCE = 512
 def forest(run: Run, feed: Feed, sheet: Sheet, asked: Ints) -> Candidates:
     """The mentions of the greedy parse. A span's chance is that of the actions that build it.
 
-    An asked span that the parse lacks is built by force under each label.
+    An asked span that the parse lacks is built by force under each label, after the mentions just before it.
     """
     read = run("network", feed)
     labels, rows = len(read["actions"]) // 3, np.arange(len(sheet.lengths))
@@ -29,18 +29,29 @@ def forest(run: Run, feed: Feed, sheet: Sheet, asked: Ints) -> Candidates:
         totals[steps, row] - totals[machine.firsts[steps, row], row]
     )
 
+    parsed = np.c_[spans, label][np.lexsort((-spans[:, 1], spans[:, 0]))]
     size = max(_AT_ONCE // labels, 1)
-    forced = [_force(run, read, sheet, asked[at : at + size], labels) for at in range(0, len(asked), size)]
+    forced = [
+        _force(run, read, sheet, asked[at : at + size], parsed, labels) for at in range(0, len(asked), size)
+    ]
     spans, firsts = np.unique(np.r_[spans, asked], return_index=True, axis=0)
     return Candidates(spans, np.concatenate([chances, *forced])[firsts])
 
 
-def _force(run: Run, read: Feed, sheet: Sheet, spans: Ints, labels: int) -> Floats:
+def _force(run: Run, read: Feed, sheet: Sheet, spans: Ints, parsed: Ints, labels: int) -> Floats:
+    """`parsed` has rows of (start, end, label), in order of start and the longest first."""
     rows, starts = np.divmod(np.repeat(spans[:, 0], labels), sheet.width)
     before = np.minimum(starts, _CONTEXT)
     lengths = before + np.repeat(spans[:, 1] - spans[:, 0], labels)
-    mentions = np.c_[before, lengths, np.arange(len(rows)) % labels].tolist()
-    actions = in_step([oracle(mention[1], [mention], labels) for mention in mentions])
+    sequences = []
+    for (start, end), first in zip(spans.tolist(), (spans[:, 0] - before[::labels]).tolist(), strict=True):
+        near = parsed[slice(*parsed[:, 0].searchsorted([first, start]))]
+        earlier = (near[near[:, 1] <= start] - (first, first, 0)).tolist()
+        sequences += [
+            oracle(end - first, [*earlier, (start - first, end - first, label)], labels)
+            for label in range(labels)
+        ]
+    actions = in_step(sequences)
     machine, totals = _walk(
         run, read, rows, starts - before, sheet.lengths[rows] - starts + before, labels, actions
     )
