@@ -101,6 +101,12 @@ def test_ids_come_heaviest_first_across_lists_and_edits(tmp_path):
     assert [(e.label, e.ids) for e in tagger.tag("Paris").entities] == [("PER", ["troy"])]
 
 
+def test_an_abbreviation_may_stand_in_full_width_brackets():
+    tagger = lookup(("tumour necrosis factor", "GENE", "7124"))
+    found = tagger.tag("这是tumour necrosis factor（TNF）。TNF很多。").entities
+    assert [entity.text for entity in found] == ["tumour necrosis factor", "TNF", "TNF"]
+
+
 def test_an_abbreviation_follows_its_long_form_to_the_end_of_the_text_only():
     tagger = lookup(("tumour necrosis factor", "GENE", "7124"), ("TNF", "ORG", "brand"), "heart failure")
     first, second = tagger.pipe(

@@ -94,10 +94,18 @@ def test_only_lists_that_vouch_for_a_label_mark_raw_text():
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
-def test_a_configuration_is_checked_without_training(arch):
-    fitting.check_config(arch, {})
+def test_a_configuration_is_checked_before_any_file_is_read(arch):
     with pytest.raises(NameloreError, match='unknown key "epoks"'):
-        fitting.check_config(arch, {"epoks": 1})
+        namelore.train("missing.jsonl", arch=arch, config={"epoks": 1})
+
+
+@pytest.mark.parametrize(("matches", "fitted"), [(False, ["ann"]), (True, ["crf", "crf", "ann"])])
+def test_raw_text_is_mined_only_for_a_model_that_sees_matches(clinic, monkeypatch, matches, fitted):
+    seen, fitter = [], fitting.fitter
+    monkeypatch.setattr(fitting, "fitter", lambda job: seen.append(job.arch) or fitter(job))
+    config = {"matches": matches, "schedule": {"epochs": 1}}
+    namelore.train(clinic(0).notes(20), raw=clinic(1).notes(20), arch="ann", config=config)
+    assert seen == fitted
 
 
 def test_a_mistyped_key_is_refused_before_raw_text_is_worked_on(monkeypatch, tmp_path):

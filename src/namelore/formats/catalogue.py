@@ -50,6 +50,8 @@ class FileFormat:
     suffixes: tuple[str, ...] = ()
     """The endings of files that are read this way, unless their content shows another format."""
     recognises: Callable[[Source], bool] = lambda source: False
+    settled: tuple[str, ...] = ()
+    """Those of its endings that leave no doubt, so that the content is not looked at."""
 
 
 @dataclass(frozen=True)
@@ -101,23 +103,21 @@ def read_any_records(source: Source) -> Iterator[Document]:
                 yield document
 
 
+_RECORDS = (*records.JSON_SUFFIXES, ".parquet")
 FILE_FORMATS = {
-    "brat": FileFormat(brat.read, (".ann",), brat.recognises),
-    "docbin": FileFormat(docbin.read, (".spacy",)),
-    "jsonl": FileFormat(read_any_records, (*records.JSON_SUFFIXES, ".parquet"), records.is_json),
+    "brat": FileFormat(brat.read, (".ann",), brat.recognises, settled=(".ann",)),
+    "docbin": FileFormat(docbin.read, (".spacy",), settled=(".spacy",)),
+    "jsonl": FileFormat(read_any_records, _RECORDS, records.is_json, settled=_RECORDS),
     "pubtator": FileFormat(pubtator.read, (".pubtator",), pubtator.recognises),
     "conllu": FileFormat(conllu.read, (".conllu", ".conllup"), conllu.recognises),
     "word-tags": FileFormat(sentence_lines.read_word_tags, (), sentence_lines.is_word_tags),
     "span-lines": FileFormat(sentence_lines.read_span_lines, (), sentence_lines.is_span_lines),
     "span-lines-inclusive": FileFormat(partial(sentence_lines.read_span_lines, includes_end=True)),
     "conll": FileFormat(conll.read, conll.SUFFIXES, conll_layout.recognises),
-    "table": FileFormat(tables.read_text_table, rows.TABLES),
+    "table": FileFormat(tables.read_text_table, rows.TABLES, settled=(".csv", *rows.WORKBOOKS)),
     "text": FileFormat(plain.read, (".txt", ".text", ".md", "")),
 }
 """In the order in which they are tried."""
-
-SETTLED_BY_SUFFIX = {*records.JSON_SUFFIXES, *rows.WORKBOOKS, ".parquet", ".csv", ".spacy", ".ann"}
-"""Endings that leave no doubt, so that the content is not looked at."""
 
 
 def _to_file(write: Callable[[Iterable[Document], IO[bytes], Notes], None]) -> Write:

@@ -9,7 +9,7 @@ from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, suffix
 from namelore.formats.brat import partner
-from namelore.formats.catalogue import FILE_FORMATS, RECORD_FORMATS, SETTLED_BY_SUFFIX, TARGETS, FileFormat
+from namelore.formats.catalogue import FILE_FORMATS, RECORD_FORMATS, TARGETS, FileFormat
 from namelore.formats.labels import watch_labels
 from namelore.formats.notes import Notes
 from namelore.formats.options import DEFAULTS, ReadOptions
@@ -120,7 +120,7 @@ def recognise(source: Source) -> FileFormat:
     if source.suffix in _NOT_TEXT:
         raise source.error(f"{source.suffix} files cannot be read. Unpack it, or save its text as .txt.")
     name = _BY_SUFFIX.get(source.suffix, "text")
-    if source.suffix in SETTLED_BY_SUFFIX or (name == "text" and source.options.lines):
+    if source.suffix in FILE_FORMATS[name].settled or (name == "text" and source.options.lines):
         return FILE_FORMATS[name]
     found = next((found for found, format in FILE_FORMATS.items() if format.recognises(source)), name)
     if name == "text" and found not in ("text", "jsonl") and not source.wants_entities:

@@ -11,9 +11,10 @@ from namelore.core.document import Document, Entity
 from namelore.formats.source import Malformed, Source
 from namelore.formats.spans import Span, check_spans, make_document
 from namelore.formats.tags import TokenSpan
+from namelore.text.languages import JOINED_WORDS
 
 SENTENCE_BREAK = "\n\n"
-_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uff9f]")
+_UNSPACED = re.compile(f"[{JOINED_WORDS}]")
 
 
 @dataclass(slots=True)

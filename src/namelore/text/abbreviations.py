@@ -4,6 +4,7 @@ import numpy as np
 
 from namelore.core.kernels import Ints, kernel
 from namelore.text import characters as ch
+from namelore.text import languages
 from namelore.text.tokens import CASELESS, LOWER, PARAGRAPH, TITLE, Tokens
 
 _MOST_TOKENS, _MOST_CHARACTERS = 3, 10
@@ -24,7 +25,7 @@ def _defined_end(tokens: Tokens, start: int, end: int, traits: Ints, folded: Int
     must be the span's first.
     """
     close, has_capitals = end + 1, False
-    while tokens.codes[tokens.starts[close]] not in (0x29, 0x2C, 0x3B):
+    while tokens.codes[tokens.starts[close]] not in languages.ENDS_ABBREVIATION:
         has_capitals |= tokens.cases[close] != CASELESS and tokens.cases[close] != LOWER
         close += 1
         if close == len(tokens.starts) or close - end - 1 > _MOST_TOKENS:
@@ -54,7 +55,7 @@ def _definitions(tokens: Tokens, starts: Ints, ends: Ints, traits: Ints, folded:
     """Rows of (start, end, span): the abbreviation in the bracket after each span that has one."""
     found, count = np.empty((len(starts), 3), np.int64), 0
     for span, end in enumerate(ends):
-        if end + 2 < len(tokens.starts) and tokens.codes[tokens.starts[end]] == 0x28:
+        if end + 2 < len(tokens.starts) and tokens.codes[tokens.starts[end]] in languages.OPENS_ABBREVIATION:
             found[count, 0], found[count, 2] = end + 1, span
             found[count, 1] = _defined_end(tokens, starts[span], end, traits, folded)
             count += found[count, 1] > 0

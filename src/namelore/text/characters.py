@@ -1,6 +1,6 @@
-"""What each character is and what it folds to. A language's letter rules go here.
+"""What each character is and what it folds to.
 
-Saved models and indexes hold hashes of folded text, so any change to a rule raises RULES_VERSION.
+Saved models and indexes hold hashes of folded text, so a change to a kind or a fold raises RULES_VERSION.
 """
 
 import threading
@@ -10,6 +10,7 @@ import zlib
 import numpy as np
 
 from namelore.core.kernels import Array, Ints, kernel
+from namelore.text.languages import SAME_AS, UNSPACED_SCRIPTS
 
 RULES_VERSION = 1
 
@@ -27,27 +28,7 @@ _FIXED_KINDS = {
     "\u200c": HALF_SPACE,
     "\u02bc": ALONE,  # an apostrophe that Unicode counts as a letter
 }
-_UNSPACED_SCRIPTS = {
-    *("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "BOPOMOFO", "YI"),
-    *("THAI", "LAO", "KHMER", "MYANMAR", "TAI", "JAVANESE", "BALINESE"),
-}
-_SAME_AS = {
-    "i": "ı",
-    "'": "’‘ʼ`´′",
-    '"': "“”„",
-    "-": "‐‑‒–—−",
-    "ی": "يىے",
-    "ک": "كڪ",
-    "ه": "ةەھہ",
-    "ا": "ٱ",
-    ",": "،",
-    ";": "؛",
-    "?": "؟",
-    "%": "٪",
-    # Tatweel, Arabic and Hebrew vowel points, hamza and madda, and variation selectors.
-    "": "ـ\u0670" + "".join(map(chr, [*range(0x64B, 0x660), *range(0x5B0, 0x5BE), *range(0xFE00, 0xFE10)])),
-}
-_FOLDS = {ord(variant): plain for plain, variants in _SAME_AS.items() for variant in variants}
+_FOLDS = {ord(variant): plain for plain, variants in SAME_AS.items() for variant in variants}
 
 # TRAITS packs, from the low bits up: kind (24), case (2), length of the folded form (6), its place in FOLDED.
 # Both are filled as characters are met; 0 is "not met yet".
@@ -78,7 +59,7 @@ def _kind(character: str) -> int:
     if not base or unicodedata.category(base)[0] == "M":
         return MARK
     script = unicodedata.name(base, "CJK").split()[0]
-    if script in _UNSPACED_SCRIPTS:
+    if script in UNSPACED_SCRIPTS:
         return ALONE
     if script == "MODIFIER" or not base.isalpha():
         return NEUTRAL

@@ -3,20 +3,21 @@
 import numpy as np
 
 from namelore.core.kernels import Array, Flags, kernel, widen
+from namelore.text import languages
 from namelore.text.tokens import GLUED, LOWER, PARAGRAPH, TITLE, Tokens
 
 _DOT, _SPACED_STOP, _UNSPACED_STOP, _CLOSER, _QUOTE, _CONTINUER, _DIGIT, _VOWEL, _ARABIC = range(1, 10)
 _ROLES = np.zeros(0x10000, np.uint8)
 for _role, _characters in {
     _DOT: ".",
-    _SPACED_STOP: "!?؟…۔।॥።։။។",
-    _UNSPACED_STOP: "。！？｡",
-    _CLOSER: ")]}”’»」』）",
-    _QUOTE: "\"'",
-    _CONTINUER: ",;:،؛-/%",
-    _DIGIT: "0123456789۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩",
+    _SPACED_STOP: languages.SPACED_STOPS,
+    _UNSPACED_STOP: languages.UNSPACED_STOPS,
+    _CLOSER: languages.CLOSERS,
+    _QUOTE: languages.QUOTES,
+    _CONTINUER: languages.CONTINUERS,
+    _DIGIT: languages.DIGITS,
     _VOWEL: "aeiouy",
-    _ARABIC: "".join(filter(str.isalpha, map(chr, range(0x620, 0x700)))),
+    _ARABIC: languages.TIGHT_LETTERS,
 }.items():
     _ROLES[list(map(ord, _characters))] = _role
 
