@@ -2,7 +2,7 @@
 
 Anything but a result or a NameloreError is a finding, and so is a slow answer. Each kind of finding is
 printed once and saved in --work, and `--replay FILE` runs it again. The seeds are the files that tests write.
-Kernels run as plain Python, where a read out of bounds is an error.
+Kernels run as plain Python, where a read out of bounds is an error. It needs `pip install atheris`.
 """
 
 import argparse

@@ -1,7 +1,6 @@
 """Tagging files."""
 
 import gzip
-import io
 import os
 from collections.abc import Iterator
 from functools import partial
@@ -12,7 +11,6 @@ from namelore.core.document import Document
 from namelore.core.files import FilePath, is_stream, open_output
 from namelore.formats import native
 from namelore.formats.documents import target_of, write_documents
-from namelore.formats.notes import HeldNotes
 from namelore.runtime.tagger import Tagger, batched
 
 _TAGGING = "Tagging"
@@ -47,7 +45,5 @@ def _tag(tagger: Tagger, documents: list[Document]) -> list[Document]:
 
 def _as_lines(tagger: Tagger, documents: list[Document], is_packed: bool = False) -> bytes:
     """Packed, each block is a gzip member of its own, which readers join."""
-    stream = io.BytesIO()
-    for batch in batched(documents):
-        native.write(tagger.tag_batch(batch), stream, HeldNotes())
-    return gzip.compress(stream.getvalue(), 3, mtime=0) if is_packed else stream.getvalue()
+    lines = b"".join(native.as_lines(tagger.tag_batch(batch)) for batch in batched(documents))
+    return gzip.compress(lines, 3, mtime=0) if is_packed else lines
