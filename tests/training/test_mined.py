@@ -33,6 +33,15 @@ def test_usage_grades_each_word_and_pair_by_the_share_of_its_roles():
     assert not len(index.text)
 
 
+def test_what_was_mined_is_not_among_the_users_names(clinic):
+    notes = clinic(0).notes(60)
+    tagger = namelore.train(notes, raw=clinic(1).notes(200), arch="crf")
+    word, before = notes[0].text.split()[1], tagger.tag(notes[0].text)
+    assert len(tagger.judge([word]).evidence().starts)
+    assert (len(tagger.names), word in tagger.names, tagger.names.remove(word)) == (0, False, 0)
+    assert tagger.tag(notes[0].text) == before
+
+
 @pytest.mark.parametrize("rounds", [0, 1])
 def test_no_training_text_sees_what_its_own_miner_found(clinic, monkeypatch, rounds):
     """Here each miner finds just the names that it was taught, so any mark on a gold name is a leak."""
@@ -57,7 +66,7 @@ def test_no_training_text_sees_what_its_own_miner_found(clinic, monkeypatch, rou
     marks = final.evidence.take(final.evidence.channels < final.channels.first_of_memory)
     gold = final.gold.spans.starts
     assert len(marks.starts) and not np.isin(gold[gold >= final.silver_end], marks.starts).any()
-    assert all(len(tagger.names.entries(name)) == 2 for name in drugs)  # the name, and its word
+    assert all(len(tagger.judge([name]).evidence().starts) == 2 for name in drugs)  # the name, and its word
     assert not any(tagger.names.listed(drugs, ["DRUG"] * len(drugs)))
 
 

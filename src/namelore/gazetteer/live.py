@@ -84,7 +84,7 @@ class Gazetteer:
         return bool(self.entries(name))
 
     def __len__(self) -> int:
-        return sum(source.count for index in self.indexes() for source in index.sources)
+        return sum(source.count for index in self.indexes() for source in index.sources if not source.mined)
 
     def listed(self, strings: Sequence[str], labels: Sequence[str]) -> list[bool]:
         """For each string, whether one of the user's lists matches it whole under its label."""
@@ -118,13 +118,14 @@ class Gazetteer:
 
     @staticmethod
     def _look_up(snapshot: Snapshot, name: str) -> list[tuple[Segment, int, Entry]]:
+        """What training mined is part of the model, and no entry of the user's."""
         found = []
         for key in spellings_of(name):
             for segment in snapshot.segments:
-                _, keys, buckets, rows, _, _ = segment.names.search
+                _, keys, buckets, rows, sources, _ = segment.names.search
                 place = find(keys, buckets, key)
                 while 0 <= place < len(keys) and keys[place] == key:
-                    if not segment.removals[rows[place]]:
+                    if not segment.removals[rows[place]] and not segment.names.sources[sources[place]].mined:
                         found.append((segment, int(rows[place]), segment.names.entry(place)))
                     place += 1
         return found
