@@ -55,11 +55,24 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def tagging(model: str, source: Path, output: Path, workers: int) -> subprocess.Popen:
+    command = [sys.executable, "-m", "namelore", "tag", "-m", model, "-i", source, "-o", output]
+    return subprocess.Popen([*command, "--workers", str(workers)])
+
+
+def seconds_apart(model: str, share: Path, count: int) -> float:
+    """Unrelated one-worker jobs at once, each on a share of the text: the most that this machine allows."""
+    began = time.perf_counter()
+    for job in [tagging(model, share, share.with_name(f"{n}.jsonl"), 1) for n in range(count)]:
+        if job.wait():
+            sys.exit(job.returncode)
+    return time.perf_counter() - began
+
+
 def run(model: str, source: Path, words: int, workers: int, sampling: float) -> Run:
     output = source.with_name("out.jsonl")
-    command = [sys.executable, "-m", "namelore", "tag", "-m", model, "-i", source, "-o", output]
     began, cpu, megabytes = time.perf_counter(), cpu_seconds(), 0.0
-    job = subprocess.Popen([*command, "--workers", str(workers)])
+    job = tagging(model, source, output, workers)
     while job.returncode is None:
         megabytes = max(megabytes, megabytes_of(psutil.Process(job.pid)))
         with suppress(subprocess.TimeoutExpired):
@@ -92,6 +105,11 @@ def main() -> None:
             one, several = (run(given.model, source, words, n, sampling=2) for n in (1, given.workers or 2))
             print(f"{one.seconds / several.seconds:.2f} times as fast")
             print(f"same bytes: {one.digest == several.digest}")
+            write_input(given.data, source, words / (given.workers or 2))
+            apart = seconds_apart(given.model, source, given.workers or 2)
+            print(
+                f"unrelated jobs, each with a share: {apart:.1f} s, {one.seconds / apart:.2f} times as fast"
+            )
         else:
             small, large = (
                 run(

@@ -1,7 +1,6 @@
 """The one Tagger, for every architecture and for lookup."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import asdict, replace
 from itertools import chain
 from typing import Any, TypeVar, get_args
@@ -68,9 +67,7 @@ class Tagger:
 
     def with_choices(self, **changes: Any) -> "Tagger":
         """A tagger with the same model and the same live lists, but for another threshold, say."""
-        other = copy(self)
-        other.choices = replace(self.choices, **changes)
-        return other
+        return Tagger(self.model, self.names, replace(self.choices, **changes), self.workers)
 
     def map_batches(self, work: Callable[[list[Text]], Result], texts: Iterable[Text]) -> Iterator[Result]:
         """Work through texts in batches, lazily and in order, on the tagger's threads."""

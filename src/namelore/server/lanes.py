@@ -80,7 +80,9 @@ class _Lane:
         ]
 
     def _answer_alike(self, group: list[_Request]) -> list[bytes | Exception]:
-        tagger = self._tagger.with_choices(**vars(group[0].choices))
+        tagger = self._tagger
+        if group[0].choices != tagger.choices:
+            tagger = tagger.with_choices(**vars(group[0].choices))
         try:
             texts = (text for request in group for text in request.texts)
             documents = (document for batch in batched(texts) for document in tagger.tag_batch(batch))
