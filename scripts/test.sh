@@ -9,5 +9,7 @@ export PATH="$PWD/.venv/bin:$PATH" OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 ruff check .
 ruff format --check .
 lint-imports
-mypy
+mypy &
+types=$!
 pytest --quiet --numprocesses 2 --dist loadfile "$@"
+wait "$types"
