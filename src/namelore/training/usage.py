@@ -33,10 +33,9 @@ class Usage:
         spellings: dict[int, str] = {}
         columns = []
         for batch in batched(texts):
-            tokens, whole = tokenise(batch), "".join(batch)
+            tokens = tokenise(batch)
             keys, firsts = np.unique(tokens.keys, return_index=True)
-            places = map(slice, tokens.starts[firsts].tolist(), tokens.ends[firsts].tolist())
-            spellings.update(zip(keys.tolist(), map(whole.__getitem__, places), strict=True))
+            spellings.update(zip(keys.tolist(), tokens.spell(firsts, firsts + 1), strict=True))
             columns.append((tokens.keys.copy(), tokens.gaps != PARAGRAPH))
         keys, goes_on = map(np.concatenate, zip(*columns, strict=True))
         distinct, self._words, word_counts = np.unique(keys, return_inverse=True, return_counts=True)
