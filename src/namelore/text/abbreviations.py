@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import Ints, kernel
+from namelore.core.kernels import SEED, Ints, kernel, mix
 from namelore.text import characters as ch
 from namelore.text import languages
 from namelore.text.tokens import CASELESS, LOWER, PARAGRAPH, TITLE, Tokens
@@ -64,7 +64,9 @@ def _definitions(tokens: Tokens, starts: Ints, ends: Ints, traits: Ints, folded:
 
 @kernel
 def _uses(forms: Ints, text_firsts: Ints, starts: Ints, definitions: Ints, slots: Ints) -> Ints:
-    """`slots` is an open-addressed table for the definitions in force, by the first token's form."""
+    """`slots` is an open-addressed table for the definitions in force, by the forms of their tokens."""
+    # By a token's form, the last definition that begins with it. It spares most tokens the look-up.
+    openers = np.zeros(len(slots), np.int64)
     uses = np.empty((len(forms), 3), np.int64)
     count = due = text = 0
     for token in range(len(forms)):
@@ -75,8 +77,9 @@ def _uses(forms: Ints, text_firsts: Ints, starts: Ints, definitions: Ints, slots
             slot = _slot(slots, forms, first, close, text_firsts[text])
             if slots[slot, 0] != first:  # of several spans before one bracket, the longest comes first
                 slots[slot, 0], slots[slot, 1], slots[slot, 2] = first, close, span
+            openers[forms[first] & (len(slots) - 1)] = first
             due += 1
-        if slots[forms[token] & (len(slots) - 1), 0] > text_firsts[text]:
+        if openers[forms[token] & (len(slots) - 1)] > text_firsts[text]:
             for end in range(min(token + _MOST_TOKENS, text_firsts[text + 1]), token, -1):
                 slot = _slot(slots, forms, token, end, text_firsts[text])
                 if text_firsts[text] < slots[slot, 0] <= token:
@@ -89,7 +92,10 @@ def _uses(forms: Ints, text_firsts: Ints, starts: Ints, definitions: Ints, slots
 @kernel
 def _slot(slots: Ints, forms: Ints, start: int, end: int, text_first: int) -> int:
     """The slot that holds these tokens, or a free one. Slots filled for earlier texts count as free."""
-    slot = forms[start] & (len(slots) - 1)
+    key = SEED
+    for token in range(start, end):
+        key = mix(key, forms[token])
+    slot = key & (len(slots) - 1)
     while slots[slot, 0] > text_first:
         same = slots[slot, 1] - slots[slot, 0] == end - start
         for offset in range(end - start if same else 0):
