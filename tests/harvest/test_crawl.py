@@ -183,6 +183,89 @@ def test_duplicates_are_dropped_by_address_text_and_canonical_link(serve, run, o
     assert sorted(site.paths) == sorted(["/robots.txt", "/", *pages])
 
 
+def test_articles_that_share_a_canonical_link_and_a_title_are_all_saved_once(serve, run, out):
+    head, notice = '<link rel="canonical" href="/news">', f"<p>{paragraphs('notice')[0]}</p></article>"
+    pages = {
+        f"/{n}": story(n, head).replace(f"Story {n}", "The Daily").replace("</article>", notice)
+        for n in range(4)
+    }
+    site = serve({"/": links(*pages), **pages})
+    run(site.url, max_articles=2)
+    run(site.url)
+    run(site.url)
+    assert saved(out) == sorted(pages)
+    assert len({record["id"] for record in records(out)}) == 4
+
+
+NOTICE = "We are making some changes to this page, and it will be back shortly. Please try again in a while. "
+
+
+@pytest.mark.parametrize(
+    "placeholder",
+    [
+        "<html><body>Back soon</body></html>",
+        f"<html><body><article><p>{NOTICE}</p><p>{NOTICE.upper()}</p></article></body></html>",
+        (200, {"Content-Type": "text/plain"}, "Back soon"),
+        (200, {"Content-Type": None}, ""),
+        (204, {}, ""),
+        moved("/consent"),
+        story("first"),
+    ],
+    ids=["brief", "saved", "plain", "empty", "204", "redirect", "shared"],
+)
+def test_a_page_that_gave_a_placeholder_is_fetched_again(serve, run, out, placeholder):
+    site = serve({"/index": "<sitemapindex><sitemap>/map</sitemap><sitemap>/late</sitemap></sitemapindex>"})
+    site.pages |= {"/map": urlset("/first", "/a", "/b"), "/first": story("first"), "/consent": links()}
+    site.pages |= dict.fromkeys(["/a", "/b", "/late"], placeholder)
+    run(f"{site.url}/index")
+    site.pages |= {"/a": story("a"), "/b": story("b"), "/c": story("c"), "/late": urlset("/c")}
+    run(f"{site.url}/index")
+    site.visits.clear()
+    assert run(f"{site.url}/index").saved == 0
+    assert {"/a", "/b", "/c", "/first"}.isdisjoint(site.paths)
+    texts = [record["text"] for record in records(out) if NOTICE.strip() not in record["text"]]
+    assert sorted(texts) == sorted("\n".join(paragraphs(name)) for name in ["first", "a", "b", "c"])
+
+
+def test_a_page_that_never_gives_an_article_is_asked_for_ever_more_seldom(serve, run):
+    site, asked = serve({"/map": urlset("/video"), "/video": links()}), []
+    for number in range(10):
+        site.visits.clear()
+        run(f"{site.url}/map")
+        asked += [number] * site.paths.count("/video")
+    assert asked == [0, 1, 2, 3, 4, 8]
+
+
+def test_robots_txt_may_redirect_to_an_allowed_host_which_keeps_its_pace(serve, run, out):
+    other = serve({"/rules": "User-agent: *\nDisallow: /1", "/1": story("other")})
+    site = serve(newsroom(2) | {"/robots.txt": moved(f"{other.url}/rules")})
+    with pytest.raises(NameloreError, match=f"--host {other.host}"):
+        run(site.url)
+    run([site.url, f"{other.url}/1"], delay=0.1, depth=1)
+    assert {record["url"] for record in records(out)} == {f"{site.url}/0", f"{other.url}/1"}
+    assert min(later.time - earlier.time for earlier, later in itertools.pairwise(other.visits)) >= 0.1
+
+
+@pytest.mark.parametrize("headers", [{}, {"Content-Length": None}])
+def test_a_huge_robots_txt_is_read_up_to_the_size_limit(serve, run, out, caplog, headers):
+    rules = "User-agent: *\nDisallow: /0\n".ljust(2_000_000 - len("\nDisallow: /"), "#") + "\nDisallow: /1\n"
+    site = serve(newsroom(3) | {"/robots.txt": (200, headers, rules + "#" * 1_000_000)})
+    run(site.url)
+    assert saved(out) == ["/2"]
+    run(site.url, max_size=1)
+    assert saved(out) == ["/1", "/2"]
+    assert "only its first 2 MB" in caplog.text
+
+
+def test_a_robots_txt_that_is_packed_unasked_is_not_unpacked_past_the_size_limit(serve, run, out):
+    packed = gzip.compress(b"User-agent: *\nDisallow: /0\n" + b"#" * 3_000_000)
+    site = serve(newsroom(2) | {"/robots.txt": (200, {"Content-Encoding": "gzip"}, packed)})
+    with pytest.raises(NameloreError, match=r"larger than 2 MB \(see --max-size"):
+        run(site.url, max_size=1)
+    run(site.url, max_size=4)
+    assert saved(out) == ["/1"]
+
+
 def test_robots_txt_binds_links_and_redirects(serve, run, out):
     rules = (
         "\ufeffUser-agent: *\nDisallow: /\n\nUser-agent: namelore\nDisallow: /private\nDisallow: /*.php$\n"

@@ -3,8 +3,10 @@
 import gzip
 import logging
 import os
+import re
 import sys
 import zlib
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,9 @@ from namelore.harvest.crawl.scope import url_key
 
 logger = logging.getLogger(__name__)
 
+_SENTENCE_END = re.compile(r"[.!?؟。\n]")
+_SHARED_BY_COPIES = 0.8
+
 
 class Archive:
     """The articles saved so far. Only the file says which those are, so no kill can make that untrue."""
@@ -26,16 +31,22 @@ class Archive:
     def __init__(self, stream: IO[bytes], is_packed: bool) -> None:
         self._stream, self._is_packed = stream, is_packed
         self._marks: set[str] = set()
+        self._sentences: dict[str, array[int]] = {}
+        """By an article's ID, the hashes of its sentences."""
         self.count = 0
 
     def has(self, mark: str) -> bool:
-        """Whether an article has this ID, URL key or text digest."""
+        """Whether an article has this text digest, or this URL key and is not short."""
         return mark in self._marks
 
     def add(self, article: Article) -> bool:
-        """Append an article, unless one with its address, ID or text is there."""
-        if not self._marks.isdisjoint(_marks(article)):
+        """Append an article, unless one with its address or text is there, or with its ID and most of it."""
+        if self.has(url_key(article.url)) or any(map(self.has, _marks(article))):
             return False
+        if article.id in self._sentences:
+            if _shared_part(article.text, set(self._sentences[article.id])) > _SHARED_BY_COPIES:
+                return False
+            article = msgspec.structs.replace(article, id=digest(f"{article.id} {article.text}"))
         line = msgspec.json.encode(article) + b"\n"
         self._stream.write(gzip.compress(line, mtime=0) if self._is_packed else line)
         self._stream.flush()
@@ -65,11 +76,23 @@ class Archive:
 
     def _note(self, article: Article) -> None:
         self._marks.update(_marks(article))
+        self._sentences[article.id] = array("q", map(hash, _sentences(article.text)))
         self.count += 1
 
 
-def _marks(article: Article) -> tuple[str, str, str]:
-    return article.id, url_key(article.url), digest(article.text)
+def _marks(article: Article) -> tuple[str, str]:
+    """A short text may be a placeholder, so its address stays free for a full article."""
+    return "short " * article.is_short + url_key(article.url), digest(article.text)
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE_END.split(text)]
+
+
+def _shared_part(text: str, known: set[int]) -> float:
+    """The part of a text's characters that stand in sentences with these hashes."""
+    sentences = _sentences(text)
+    return sum(len(own) for own in sentences if hash(own) in known) / max(sum(map(len, sentences)), 1)
 
 
 def _lines(stream: IO[bytes]) -> Iterator[tuple[int, list[bytes]]]:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import HtmlResponse, Response, TextResponse
 
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, is_stream, suffix
@@ -19,7 +19,16 @@ from namelore.core.progress import progress
 from namelore.harvest.crawl.archive import Archive, open_archive
 from namelore.harvest.crawl.download import downloader
 from namelore.harvest.crawl.frontier import CHILD_SITEMAP, Frontier, Page, State, open_frontier
-from namelore.harvest.crawl.host import MOST_REDIRECTS, Forbidden, Host, HostClosed, Refused, location
+from namelore.harvest.crawl.host import (
+    MOST_REDIRECTS,
+    Forbidden,
+    Host,
+    HostClosed,
+    Refused,
+    Unusable,
+    location,
+    redirect_target,
+)
 from namelore.harvest.crawl.listings import read_listing
 from namelore.harvest.crawl.pages import digest, page_feeds, page_links, read_article
 from namelore.harvest.crawl.scope import Scope, clean_url, host_of, url_key
@@ -94,12 +103,11 @@ class _Crawler:
         frontier = self._frontier
         frontier.add(Page(url, self._settings.depth, is_start=True) for url in self._scope.starts)
         async with downloader(self._settings) as download:
-            idle = {
-                name: Host(
-                    download, self._settings, frontier.paused_until(name), partial(frontier.pause, name)
-                )
-                for name in self._scope.hosts
-            }
+            hosts: dict[str, Host] = {}
+            for name in self._scope.hosts:
+                pause = partial(frontier.pause, name)
+                hosts[name] = Host(download, self._settings, frontier.paused_until(name), pause, hosts)
+            idle = dict(hosts)
             busy: dict[asyncio.Task[bool], tuple[str, Host]] = {}
             try:
                 while True:
@@ -148,7 +156,8 @@ class _Crawler:
             if not self._is_full():
                 self._take(self._frontier.current(page), response)
         except Refused as error:
-            self._frontier.mark(page, State.FAILED if error.for_now else State.DONE)
+            settled = State.DOUBTFUL if isinstance(error, Unusable) else State.DONE
+            self._frontier.mark(page, State.FAILED if error.for_now else settled)
             self.report.pages -= isinstance(error, Forbidden)
             if page.is_start:
                 self._start_failures.append(f"{page.url}: {error}.")
@@ -166,7 +175,7 @@ class _Crawler:
 
     def _take(self, page: Page, response: Response) -> None:
         if written := location(response):
-            self._redirect(page, written)
+            self._redirect(page, written, is_permanent=response.status in (301, 308))
             return
         if listing := read_listing(response, self._settings.max_bytes):
             listed = [Page(url, 0, hints) for url, hints in listing.pages]
@@ -179,25 +188,23 @@ class _Crawler:
                 self._queue(page.url, feeds + links, note_hosts=False)
             self._save(page, response)
         else:
-            raise Refused("not a web page, feed or sitemap")
+            may_be_notice = isinstance(response, TextResponse) or not response.body
+            raise (Unusable if may_be_notice else Refused)("not a web page, feed or sitemap")
         self._has_started |= page.is_start
 
-    def _redirect(self, page: Page, written: str) -> None:
+    def _redirect(self, page: Page, written: str, is_permanent: bool) -> None:
         """Queue the target, so that it meets the same checks as any other address."""
-        url = clean_url(written, page.url)
-        if not url:
-            raise Refused("redirects to something that is not a web address")
-        if host_of(url) not in self._scope.hosts:
+        if (url := clean_url(written, page.url)) and host_of(url) not in self._scope.hosts:
             self.report.other_hosts[host_of(url)] += 1
-            raise Refused(f"redirects to another host. To allow it, add --host {host_of(url)}")
+        url = redirect_target(written, page.url, self._scope.hosts)
         if page.redirects >= MOST_REDIRECTS or url == page.url:
-            raise Refused("too many redirects")
+            raise Unusable("too many redirects")
         target = page._replace(url=url, redirects=page.redirects + 1)
         if url_key(url) == url_key(page.url):
             self._frontier.respell(target)
         else:
             self._queue(page.url, [target])
-            self._frontier.mark(page, State.DONE)
+            self._frontier.mark(page, State.DONE if is_permanent else State.DOUBTFUL)
 
     def _queue(self, base: str, pages: Iterable[Page], note_hosts: bool = True) -> None:
         wanted = []
@@ -215,11 +222,11 @@ class _Crawler:
     def _save(self, page: Page, response: HtmlResponse) -> None:
         state, text_digest, skipped = State.DONE, None, ""
         if not (found := read_article(response, page.hints, self._settings.min_length)):
-            state, skipped = State.LISTING if page.steps > 0 else State.DONE, "not an article"
+            state, skipped = State.LISTING if page.steps > 0 else State.DOUBTFUL, "not an article"
         elif not self._scope.includes(page.url):
             skipped = "URL not included"
         elif not self._scope.wants(found[1]):
-            skipped = "another category"
+            state, skipped = State.DONE if found[1] else State.DOUBTFUL, "another category"
             self.report.other_categories[found[0].category or "(none)"] += 1
         else:
             text_digest = digest(found[0].text)
@@ -228,6 +235,9 @@ class _Crawler:
                 self._advance(1)
             else:
                 skipped = "already saved"
+            # One text at several addresses is a copy, or a notice that the site shows in place of each.
+            if (skipped or found[0].is_short) and not self._archive.has(url_key(page.url)):
+                state = State.DOUBTFUL
         if skipped:
             self.report.skipped[skipped] += 1
         self._frontier.mark(page, state, text_digest)

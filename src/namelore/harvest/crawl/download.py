@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, TypeAlias
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.exceptions import StopDownload
 from scrapy.http import Response
 
 from namelore.harvest.crawl.settings import CrawlSettings
@@ -19,6 +20,25 @@ _MIDDLEWARES = (
     "httpcompression.HttpCompressionMiddleware",
     "httpproxy.HttpProxyMiddleware",
 )
+
+_CUT_AFTER, _RECEIVED = "namelore_cut_after", "namelore_received"
+
+
+def page_request(url: str, user_agent: str, most_bytes: int, *, cut: bool = False) -> Request:
+    """A request whose download fails past `most_bytes`, or with `cut` stops there and keeps what it has."""
+    headers = {"User-Agent": user_agent, "Accept": "*/*"}
+    if not cut:
+        return Request(url, headers=headers, meta={"download_maxsize": most_bytes})
+    headers["Accept-Encoding"] = "identity"
+    return Request(url, headers=headers, meta={"download_maxsize": 0, _CUT_AFTER: most_bytes})
+
+
+def _stop_when_enough(data: bytes, request: Request) -> None:
+    if most := request.meta.get(_CUT_AFTER):
+        request.meta["download_maxsize"] = most  # Only unpacking reads it now, if the server packed anyway.
+        request.meta[_RECEIVED] = request.meta.get(_RECEIVED, 0) + len(data)
+        if request.meta[_RECEIVED] > most:
+            raise StopDownload(fail=False)
 
 
 @asynccontextmanager
@@ -57,6 +77,7 @@ async def downloader(settings: CrawlSettings) -> AsyncIterator[Download]:
     silence = logging.NullHandler()
     logging.getLogger("scrapy").addHandler(silence)
     crawler = runner.create_crawler(Idle)
+    crawler.signals.connect(_stop_when_enough, signals.bytes_received)
     running = runner.crawl(crawler)
     running.add_done_callback(lambda _: opened.set())
     try:

@@ -38,6 +38,11 @@ ON CONFLICT (key) DO UPDATE SET
     hints = iif(hints = '{}', excluded.hints, hints),
     is_start = max(is_start, excluded.is_start)
 """
+# A doubtful page counts the crawls since its first answer, and is due in crawls 1 to 4, 8, 16 and so on.
+_ASK_AGAIN = """
+UPDATE pages SET state = iif(failures < 4 OR failures & (failures - 1) = 0, 0, state), failures = failures + 1
+WHERE state = ?
+"""
 CHILD_SITEMAP = -1
 """The steps of a sitemap that another file named. It waits until all that is known has been fetched."""
 
@@ -48,6 +53,8 @@ class State(IntEnum):
     LISTING = 2
     """Done, but it may list new articles by the next crawl."""
     FAILED = 3
+    DOUBTFUL = 4
+    """Done, but the answer may have been a placeholder. Later crawls ask again, ever more seldom."""
 
 
 class Page(NamedTuple):
@@ -77,6 +84,7 @@ class Frontier:
                 self._run("INSERT INTO selection VALUES (?)", (selection,))
             if not self.waiting():
                 self._run("UPDATE pages SET state = 0 WHERE state = ?", (State.LISTING,))
+                self._run(_ASK_AGAIN, (State.DOUBTFUL,))
             self._run(
                 """UPDATE pages SET state = 0
                 WHERE is_start OR state = ? OR (saved_as NOTNULL AND NOT is_saved(saved_as))""",
@@ -112,9 +120,9 @@ class Frontier:
         """Take a page out of the queue. It returns if the output ever lacks the mark that it was saved as."""
         with self._database:
             self._run(
-                """UPDATE pages SET state = ?, failures = iif(?, failures + 1, 0),
+                """UPDATE pages SET state = ?, failures = iif(?, failures + 1, iif(?, max(failures, 1), 0)),
                 saved_as = coalesce(?, saved_as) WHERE key = ?""",
-                (state, state == State.FAILED, saved_as, url_key(page.url)),
+                (state, state == State.FAILED, state == State.DOUBTFUL, saved_as, url_key(page.url)),
             )
 
     def respell(self, page: Page) -> None:

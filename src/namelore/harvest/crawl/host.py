@@ -3,16 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import urljoin
 
-from protego import Protego
-from scrapy import Request
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
-from namelore.harvest.crawl.download import Download
+from namelore.harvest.crawl.download import Download, page_request
+from namelore.harvest.crawl.robots import Robots
 from namelore.harvest.crawl.scope import clean_url, host_of
 from namelore.harvest.crawl.settings import CrawlSettings
 
@@ -23,7 +22,9 @@ _TRIES = 3
 _FIRST_BACKOFF = 0.5
 _FAILURES_IN_A_ROW = 10
 _LONGEST_WAIT = 600
-_ROBOTS_BYTES = 2_000_000
+_LEAST_ROBOTS_BYTES = 2_000_000
+"""How much of a robots.txt is read however low --max-size is. RFC 9309 asks for 500 KiB."""
+_ROBOTS_SECONDS = 24 * 3600
 
 
 class Refused(Exception):
@@ -42,6 +43,10 @@ class Forbidden(Refused):
         super().__init__(reason, for_now=True)
 
 
+class Unusable(Refused):
+    """An answer that may only stand in for the page, such as an empty one."""
+
+
 class HostClosed(Exception):
     """The reason for leaving a host until a later run."""
 
@@ -55,6 +60,15 @@ def location(response: Response) -> str | None:
     return header(response, "Location") or None if 300 <= response.status < 400 else None
 
 
+def redirect_target(written: str, base: str, allowed: Container[str]) -> str:
+    """The clean URL that a redirect leads to. Raises Unusable unless it is on an allowed host."""
+    if not (url := clean_url(written, base)):
+        raise Unusable("redirects to something that is not a web address")
+    if host_of(url) not in allowed:
+        raise Unusable(f"redirects to another host. To allow it, add --host {host_of(url)}")
+    return url
+
+
 class Host:
     """Fetches from one host, one request at a time."""
 
@@ -64,27 +78,32 @@ class Host:
         settings: CrawlSettings,
         not_before: float,
         remember_pause: Callable[[float], None],
+        allowed: Mapping[str, "Host"],
     ) -> None:
-        self._download, self._settings = download, settings
+        self._download, self._settings, self._allowed = download, settings, allowed
+        self._turn = asyncio.Lock()  # Another host's robots.txt may redirect to this one.
         self._not_before, self._remember_pause = not_before, remember_pause
         self._answered = 0.0
         self._delay = settings.delay
         self._failures = 0
-        self._robots: dict[str, Protego | str] = {}
+        self._robots: dict[str, Robots | str] = {}
+        self._robots_expire = 0.0
 
     async def fetch(self, url: str) -> Response:
         """A page or a redirect. Raises Refused or HostClosed."""
         if self._failures >= _FAILURES_IN_A_ROW:
             raise HostClosed(f"{self._failures} pages in a row have failed")
-        if not (await self.robots(url)).can_fetch(url, self._settings.user_agent):
+        if not (await self.robots(url)).allows(url):
             raise Forbidden("forbidden by robots.txt")
         response = await self._insist(url, self._settings.max_bytes)
         if response.status >= 300 and not location(response):
             raise Refused(f"HTTP {response.status}", for_now=response.status not in (404, 410))
         return response
 
-    async def robots(self, url: str) -> Protego:
+    async def robots(self, url: str) -> Robots:
         """The rules for a URL. A site without any allows all, and one whose rules fail to load, nothing."""
+        if time.time() > self._robots_expire:
+            self._robots, self._robots_expire = {}, time.time() + _ROBOTS_SECONDS
         address = urljoin(url, "/robots.txt")
         if address not in self._robots:
             try:
@@ -96,30 +115,35 @@ class Host:
             raise Forbidden(rules)
         return rules
 
-    async def _read_robots(self, url: str) -> Protego:
+    async def _read_robots(self, url: str) -> Robots:
+        """Follow redirects to any allowed host. The rules at their end are this host's."""
+        most_bytes = max(self._settings.max_bytes, _LEAST_ROBOTS_BYTES)
         for _ in range(MOST_REDIRECTS):
-            response = await self._insist(url, _ROBOTS_BYTES)
+            response = await self._allowed[host_of(url)]._insist(url, most_bytes, cut=True)
             if not (written := location(response)):
-                text = response.body.decode("utf-8-sig", "replace") if response.status < 300 else ""
-                rules = Protego.parse(text)
-                self._delay = max(self._delay, rules.crawl_delay(self._settings.user_agent) or 0)
+                body = response.body if response.status < 300 else b""
+                if len(body) > most_bytes:
+                    logger.warning(
+                        "%s: only its first %g MB are read (see --max-size).", url, most_bytes / 1e6
+                    )
+                    body = body[:most_bytes].rpartition(b"\n")[0]  # Half a rule would match other paths.
+                rules = Robots(body, self._settings.user_agent)
+                self._delay = max(self._delay, rules.delay)
                 return rules
-            following = clean_url(written, url)
-            if not following or host_of(following) != host_of(url):
-                raise Refused(
-                    f"it redirects to {following or 'no web address'}. Start from that host instead"
-                )
-            url = following
+            url = redirect_target(written, url, self._allowed)
         raise Refused("too many redirects")
 
-    async def _insist(self, url: str, most_bytes: int) -> Response:
+    async def _insist(self, url: str, most_bytes: int, *, cut: bool = False) -> Response:
         """An answer that is not a passing fault, after a few tries."""
+        async with self._turn:
+            return await self._try_repeatedly(url, most_bytes, cut)
+
+    async def _try_repeatedly(self, url: str, most_bytes: int, cut: bool) -> Response:
         for attempt in range(_TRIES):
             await self._wait_turn(_FIRST_BACKOFF * attempt**2)
-            headers = {"User-Agent": self._settings.user_agent, "Accept": "*/*"}
             try:
                 response = await self._download(
-                    Request(url, headers=headers, meta={"download_maxsize": most_bytes})
+                    page_request(url, self._settings.user_agent, most_bytes, cut=cut)
                 )
             except (DownloadCancelledError, IgnoreRequest):
                 raise Refused(f"larger than {most_bytes / 1e6:g} MB (see --max-size)") from None

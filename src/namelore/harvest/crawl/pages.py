@@ -28,6 +28,7 @@ _BLOCKS = (
     f" | //article[count(.//p) > 2 * count(.//a[(ancestor::* | descendant::*)[{_HEADINGS}]])]"
 )
 _WORD = re.compile(r"\w+")
+_SHORT_CHARACTERS = 400
 
 
 class Article(msgspec.Struct):
@@ -39,6 +40,11 @@ class Article(msgspec.Struct):
     date: str | None
     category: str | None
     text: str
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it is short enough to be a notice, such as "back soon", that stands in for the article."""
+        return len(self.text) < _SHORT_CHARACTERS
 
 
 def digest(text: str) -> str:
@@ -80,7 +86,7 @@ def read_article(page: HtmlResponse, hints: Hints, min_length: int) -> tuple[Art
         *(found.categories or ()),
     )
     title = found.title or hints.title
-    # Some sites give every page one canonical address, so that alone would merge different articles.
+    # Some sites give many pages one canonical link and title, so the archive compares their texts too.
     canonical = clean_url(page.xpath("//link[@rel='canonical']/@href").get(""), page.url)
     if not canonical or _is_root(canonical) or host_of(canonical) != host_of(page.url):
         canonical = page.url
