@@ -169,6 +169,43 @@ def test_wikidata_labels_by_the_nearest_mapped_ancestor(names, write):
         list(wikipedia_names(write("d.xml", dump_xml(pages, site="")), WikipediaSettings(wikidata="x")))
 
 
+def statement(number, rank="normal", end=None):
+    """`end` is a day, or Wikidata's word for an end that is unknown or absent."""
+    snak = {"snaktype": end} if end in ("somevalue", "novalue") else {"datavalue": {"value": {"time": end}}}
+    qualifiers = {"P582": [snak], "P1545": [{"datavalue": {"value": "1"}}]} if end else []
+    return {
+        "mainsnak": {"datavalue": {"value": {"id": f"Q{number}"}}},
+        "rank": rank,
+        "qualifiers": qualifiers,
+    }
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "label"),
+    [
+        ({}, {}, "First"),
+        ({}, {"rank": "preferred"}, "Second"),
+        ({"end": "+1974-04-01T00:00:00Z"}, {}, "Second"),
+        ({"end": "somevalue"}, {}, "Second"),
+        ({"end": "novalue"}, {}, "First"),
+        ({"end": "+2999-00-00T00:00:00Z"}, {}, "First"),
+        ({"end": "-0500-00-00T00:00:00Z"}, {"end": "-0044-03-15T00:00:00Z"}, "Second"),
+        ({"end": "+1991-12-26T00:00:00Z"}, {"rank": "deprecated"}, "First"),
+        ({}, {"rank": "preferred", "end": "+1991-12-26T00:00:00Z"}, "Second"),
+    ],
+)
+def test_wikidata_counts_the_best_ranked_and_latest_classes(names, write, first, second, label):
+    claims = [statement(1, **first), statement(2, **second)]
+    items = [
+        json.dumps({"id": "Q10", "claims": {"P31": claims}, "sitelinks": {"enwiki": {"title": "A"}}}),
+        json.dumps({"id": "Q11", "claims": {"P279": claims}}),
+        item(12, "B", instance_of=[11]),
+    ]
+    mapping = write("m.toml", '[First]\nwikidata = ["Q1"]\n[Second]\nwikidata = ["Q2"]')
+    found = names({"A": "[[A]] [[B]]"}, wikidata=write("w.json", "\n".join(items)), mapping=mapping)
+    assert [name.label for name in found] == [label, label]
+
+
 @pytest.mark.parametrize(
     ("file", "table"),
     [

@@ -1,6 +1,9 @@
 """Scanning a Wikidata JSON dump for what items are instances and subclasses of."""
 
 import itertools
+import math
+import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,11 +17,13 @@ from namelore.harvest.wikipedia.dumps import cut_short, pieces
 
 # Only the fields named here are decoded. Some dumps write an empty object as [].
 _Empty = tuple[()]
+_DAY = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
 
 
 class _Value(msgspec.Struct):
     id: str = ""
     number: int = msgspec.field(default=0, name="numeric-id")
+    time: str = ""
 
 
 class _DataValue(msgspec.Struct):
@@ -27,11 +32,17 @@ class _DataValue(msgspec.Struct):
 
 class _Snak(msgspec.Struct):
     datavalue: _DataValue | None = None
+    snaktype: str = "value"
+
+
+class _Qualifiers(msgspec.Struct):
+    end_time: list[_Snak] = msgspec.field(default=[], name="P582")
 
 
 class _Statement(msgspec.Struct):
     mainsnak: _Snak
     rank: str = "normal"
+    qualifiers: _Qualifiers | _Empty = ()
 
 
 class _Claims(msgspec.Struct):
@@ -103,7 +114,25 @@ def _scan(path: FilePath, site: str, piece: bytes) -> Facts:
     return facts
 
 
-def _classes(statements: list[_Statement]) -> Iterator[int]:
-    for statement in statements:
-        if statement.rank != "deprecated" and (data := statement.mainsnak.datavalue):
-            yield data.value.number or int(data.value.id[1:])
+def _classes(statements: list[_Statement]) -> list[int]:
+    """The classes of the best rank that still hold or, if none does, that held last."""
+    standings = [
+        ((statement.rank == "preferred", _end(statement)), data.value.number or int(data.value.id[1:]))
+        for statement in statements
+        if statement.rank != "deprecated" and (data := statement.mainsnak.datavalue)
+    ]
+    best = max((standing for standing, _ in standings), default=None)
+    return [number for standing, number in standings if standing == best]
+
+
+def _end(statement: _Statement) -> float:
+    """The day on which a statement ceased to hold, as the number YYYYMMDD. Infinity if it still holds."""
+    return max(map(_day, statement.qualifiers.end_time if statement.qualifiers else []), default=math.inf)
+
+
+def _day(end: _Snak) -> float:
+    if not (found := end.datavalue and _DAY.match(end.datavalue.value.time)):
+        return math.inf if end.snaktype == "novalue" else -math.inf  # It has no end, or one of unknown date.
+    year, month, day = map(int, found.groups())
+    number = year * 10_000 + month * 100 + day
+    return number if number <= int(time.strftime("%Y%m%d")) else math.inf
