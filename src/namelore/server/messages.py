@@ -1,6 +1,6 @@
 """The bodies of requests and answers. They are both the validation and the OpenAPI schema."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
@@ -64,19 +64,51 @@ class Addition(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 class Removal(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """A name in every spelling, or only under one label or ID."""
+    """A name in every spelling, or only under one label, ID or policy. Of a blocked name, only the block."""
 
     name: Name
     label: Label | None = None
     id: Id | None = None
+    policy: Policy | None = None
+
+
+EditNumber = Annotated[int, Meta(ge=1, le=2**63 - 1)]
+
+
+class Undoing(Struct, forbid_unknown_fields=True):
+    number: EditNumber
 
 
 Additions: Any = Addition | Annotated[list[Addition], Meta(max_length=MOST_ENTRIES)]
 Removals: Any = Removal | Annotated[list[Removal], Meta(max_length=MOST_ENTRIES)]
+Undoings: Any = Undoing | Annotated[list[Undoing], Meta(max_length=MOST_ENTRIES)]
 
 
 class Edited(Struct):
-    entries: Annotated[int, Meta(description="How many were added or removed.")]
+    entries: Annotated[int, Meta(description="How many were added or removed. 0 if nothing changed.")]
+
+
+class Undone(Struct):
+    undone: Annotated[int, Meta(description="How many edits were undone.")]
+
+
+class EditsQuery(Struct, forbid_unknown_fields=True):
+    limit: Annotated[int, Meta(ge=0, le=MOST_ENTRIES)] = 100
+    before: Annotated[EditNumber, Meta(description="Only edits with a lower number.")] = 2**63 - 1
+
+
+class StoredEdit(Struct, omit_defaults=True):
+    number: int
+    action: Literal["add", "remove"]
+    name: str
+    label: str | None = None
+    id: str | None = None
+    policy: Policy | None = None
+
+
+class StoredEdits(Struct):
+    edits: Annotated[list[StoredEdit], Meta(description="The newest first.")]
+    total: Annotated[int, Meta(description="How many edits the server keeps.")]
 
 
 class Health(Struct):

@@ -22,13 +22,14 @@ from namelore.server.messages import Problem
 log = logging.getLogger(__name__)
 
 Handler: TypeAlias = Callable[[Any, int], Awaitable[bytes]]
-"""From a decoded body, and its size in bytes, to the JSON of the answer."""
+"""From a decoded body or query, and the body's size in bytes, to the JSON of the answer."""
+_Reader: TypeAlias = Callable[[Request, bytes], Any]
 
 JSON = "application/json"
 _PROBLEMS = {
     408: "The body came too slowly.",
     413: "The body is too large.",
-    422: "The body is not what the schema describes, or holds no valid name.",
+    422: "The request is not what the schema describes, or holds no valid name or edit.",
     503: "The queue is full, or the edit could not be stored.",
 }
 
@@ -58,16 +59,40 @@ class Routes:
         self, path: str, body: Any, answer: Any, needs_token: bool = False
     ) -> Callable[[Handler], Handler]:
         decode = msgspec.json.Decoder(body).decode
+
+        def read(request: Request, data: bytes) -> Any:
+            try:
+                return decode(data.removeprefix(b"\xef\xbb\xbf"))
+            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+                raise NameloreError(
+                    f"{error!s:.300}. Send UTF-8 JSON as /openapi.json describes it."
+                ) from None
+
+        takes = {"requestBody": {"required": True, **self.content(body)}}
+        return self._route("post", path, read, takes, answer, needs_token)
+
+    def get(
+        self, path: str, query: type[msgspec.Struct], answer: Any, needs_token: bool = False
+    ) -> Callable[[Handler], Handler]:
+        def read(request: Request, data: bytes) -> Any:
+            try:
+                return msgspec.convert(dict(request.query_params), query, strict=False)
+            except msgspec.ValidationError as error:
+                raise NameloreError(f"{error!s:.300}. Send a query as /openapi.json describes it.") from None
+
+        fields = msgspec.json.schema(query)["$defs"][query.__name__]["properties"]
+        takes = {"parameters": [{"name": key, "in": "query", "schema": kind} for key, kind in fields.items()]}
+        return self._route("get", path, read, takes, answer, needs_token)
+
+    def _route(
+        self, method: str, path: str, read: _Reader, takes: dict[str, Any], answer: Any, needs_token: bool
+    ) -> Callable[[Handler], Handler]:
         problems = _PROBLEMS | ({401: "The token is missing or wrong."} if needs_token else {})
         responses = {"200": {"description": "Done.", **self.content(answer)}}
         responses |= {
             str(code): {"description": why, **self.content(Problem)} for code, why in problems.items()
         }
-        operation = {
-            "requestBody": {"required": True, **self.content(body)},
-            "responses": responses,
-            "security": [{"token": []}] if needs_token else [],
-        }
+        operation = takes | {"responses": responses, "security": [{"token": []}] if needs_token else []}
 
         def register(handler: Handler) -> Handler:
             async def endpoint(request: Request) -> Response:
@@ -75,16 +100,16 @@ class Routes:
                     if needs_token:
                         self._check_token(request)
                     with Admission(self._intake) as admission:
-                        answer = await _run(handler, decode, await admission.read(request))
+                        answer = await _run(handler, read, request, await admission.read(request))
                 except HTTPException as refusal:
                     if refusal.status_code != 408:
                         await discard_body(request, self._intake.limits)
                     raise
                 return Response(answer, media_type=JSON)
 
-            self._app.router.add_route(path, endpoint, ["POST"])
+            self._app.router.add_route(path, endpoint, [method.upper()])
             self._paths[path] = {
-                "post": {"operationId": handler.__name__, "summary": handler.__doc__, **operation}
+                method: {"operationId": handler.__name__, "summary": handler.__doc__, **operation}
             }
             return handler
 
@@ -97,13 +122,9 @@ class Routes:
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
-async def _run(handler: Handler, decode: Callable[[bytes], Any], body: bytes) -> bytes:
+async def _run(handler: Handler, read: _Reader, request: Request, body: bytes) -> bytes:
     try:
-        message = decode(body.removeprefix(b"\xef\xbb\xbf"))
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise HTTPException(422, f"{error!s:.300}. Send UTF-8 JSON as /openapi.json describes it.") from None
-    try:
-        return await handler(message, len(body))
+        return await handler(read(request, body), len(body))
     except NotSaved as error:
         log.error("%s", error)
         raise HTTPException(
