@@ -8,7 +8,7 @@ import pytest
 from namelore import NameloreError
 from namelore.core.arrays import MAGIC, read_arrays, write_arrays
 from namelore.core.files import open_output, refuse_overwrite
-from namelore.core.folder import MANIFEST, read_manifest, write_folder
+from namelore.core.folder import MANIFEST, read_folder, write_folder
 
 ARRAYS = {"a": np.arange(7), "b": np.ones((3, 2), np.float16).T, "none": np.empty((0, 0), np.float32)}
 
@@ -64,7 +64,8 @@ def test_a_model_is_replaced_whole_or_not_at_all_and_the_users_files_stay(tmp_pa
     (folder / "own.lore").write_text("mine")
     with pytest.raises(KeyboardInterrupt):
         save(folder, 2, fail=True)
-    assert read_manifest(folder)["number"] == 1
+    with read_folder(folder) as manifest:
+        assert manifest["number"] == 1
     save(folder, 3)
     assert sorted(path.name for path in folder.iterdir()) == ["3.lore", MANIFEST, "own.lore"]
     assert list(folder.parent.iterdir()) == [folder]
@@ -89,8 +90,8 @@ def test_what_is_not_a_model_is_never_replaced(tmp_path):
 def test_a_newer_or_edited_manifest_is_refused(tmp_path, change, message):
     save(tmp_path, 1)
     (tmp_path / MANIFEST).write_text(json.dumps(json.loads((tmp_path / MANIFEST).read_text()) | change))
-    with pytest.raises(NameloreError, match=message):
-        read_manifest(tmp_path)
+    with pytest.raises(NameloreError, match=message), read_folder(tmp_path):
+        pass
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

@@ -3,6 +3,8 @@ import itertools
 import math
 import os
 import threading
+from concurrent import futures
+from types import SimpleNamespace
 
 import pytest
 
@@ -89,3 +91,16 @@ def test_usable_cores_follows_affinity():
         assert usable_cores() == 1
     finally:
         os.sched_setaffinity(0, cores)
+
+
+def test_a_pool_on_windows_keeps_within_its_limit(monkeypatch):
+    sizes = []
+
+    def pool(workers, *_):
+        sizes.append(workers)
+        return futures.ThreadPoolExecutor(1)
+
+    monkeypatch.setattr(futures, "ProcessPoolExecutor", pool)
+    monkeypatch.setattr("namelore.core.workers.sys", SimpleNamespace(platform="win32"))
+    assert list(ordered_map(abs, [-1, -2], 128, processes=True)) == [1, 2]
+    assert sizes == [61]

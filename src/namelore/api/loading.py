@@ -8,7 +8,7 @@ import msgspec
 
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.core.folder import REMEDY, read_manifest
+from namelore.core.folder import REMEDY, read_folder
 from namelore.decode.spans import Overlap
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.index import open_index
@@ -46,13 +46,11 @@ def load(
     manifest: dict[str, Any] = {"overlap": "flat", "threshold": 0.5}
     if model is None or os.fspath(model) != "lookup":
         folder = BUNDLED if model is None else Path(model)
-        manifest = read_manifest(folder)
-        if manifest["text_rules"] != RULES_VERSION:
-            raise NameloreError(f"{folder}: trained with other rules for tokens and keys. Train it anew.")
-        trained = _open_model(folder, manifest)
-        indexes = [
-            open_index(folder / f"names-{number}.lore", REMEDY) for number in range(manifest["indexes"])
-        ]
+        with read_folder(folder) as manifest:
+            if manifest["text_rules"] != RULES_VERSION:
+                raise NameloreError(f"{folder}: trained with other rules for tokens and keys. Train it anew.")
+            trained = _open_model(folder, manifest)
+            indexes = [open_index(folder / f"names-{n}.lore", REMEDY) for n in range(manifest["indexes"])]
     added = [
         *open_lists(names, options),
         *open_lists(always, options, "always"),

@@ -13,11 +13,18 @@ import msgspec
 
 from namelore.bulk.blocks import Block, split_strings, split_texts
 from namelore.bulk.cluster import on_cluster
-from namelore.bulk.journal import Journal, fingerprint, open_journal, remove_leftovers
+from namelore.bulk.journal import Journal, fingerprint, open_journal
 from namelore.bulk.processes import on_cores
 from namelore.bulk.task import Done, Receipt, Result, Task, Work, release
 from namelore.core.errors import NameloreError
-from namelore.core.files import FilePath, is_stream, open_input, open_output, refuse_overwrite
+from namelore.core.files import (
+    FilePath,
+    is_stream,
+    open_input,
+    open_output,
+    refuse_overwrite,
+    remove_leftovers,
+)
 from namelore.core.progress import progress
 from namelore.core.workers import usable_cores
 from namelore.formats.documents import files_of

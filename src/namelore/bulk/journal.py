@@ -5,14 +5,12 @@ block, with checksums of its input and its result. A later run trusts only what 
 both, so nothing need be synced on the way, and a kill or a power cut at any moment is safe.
 """
 
-import glob
 import logging
 import os
 import pickle
-import sys
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
@@ -22,8 +20,9 @@ import msgspec
 
 from namelore.bulk.blocks import Block
 from namelore.bulk.task import Done, Receipt
-from namelore.core.errors import NameloreError, unwritable
-from namelore.core.files import FilePath
+from namelore.core.errors import NameloreError, writing
+from namelore.core.files import FilePath, draft_opener, put_in_place
+from namelore.core.locks import locked
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +72,7 @@ class Journal:
             log.warning("%s: the unfinished job had %s, so it starts again.", self._output, changed)
         if self.records:
             log.info("%s: going on after %s records.", self._output, f"{self.records:,}")
-        with _writing(self._output):
+        with writing(self._output):
             for stream, end in ((self._ledger, ledger_end), (self._draft, draft_end)):
                 stream.truncate(stream.seek(end))
             if not ledger_end:
@@ -82,7 +81,7 @@ class Journal:
 
     def add(self, receipt: Receipt, result: bytes) -> None:
         line = msgspec.json.encode(_Entry(receipt, len(result), zlib.crc32(result))) + b"\n"
-        with _writing(self._output):
+        with writing(self._output):
             for stream, data in ((self._draft, result), (self._ledger, line)):
                 stream.write(data)
                 stream.flush()
@@ -119,67 +118,40 @@ def open_journal(output: FilePath, becomes_output: bool) -> Iterator[Journal]:
     """Open the journal of an output. It is kept if the block fails with work done, and otherwise removed."""
     target = Path(output).resolve()
     ledger_path, draft_path = (target.with_name(f".{target.name}.{end}") for end in ("ledger", "draft"))
-    with _opened(ledger_path, output) as ledger:
-        _lock(ledger, output)
+    with ExitStack() as lock:
+        with writing(output):
+            try:
+                lock.enter_context(locked(target, wait=False))
+            except BlockingIOError:
+                raise NameloreError(
+                    f"{output}: another job is writing it. Wait, or choose another -o."
+                ) from None
         is_kept = True
         try:
-            with _opened(draft_path, output) as draft:
-                journal = Journal(output, ledger, draft)
-                yield journal
+            with _opened(ledger_path, output) as ledger, _opened(draft_path, output) as draft:
+                yield Journal(output, ledger, draft)
                 if becomes_output:
-                    with _writing(output):
+                    with writing(output):
                         os.fsync(draft.fileno())
             if becomes_output:
-                draft_path.replace(target)
+                with writing(output):
+                    put_in_place(draft_path, target)
             is_kept = False
         finally:
             if is_kept and draft_path.exists() and draft_path.stat().st_size:
                 log.warning("%s is unfinished. The same command goes on where this one stopped.", output)
             else:
                 draft_path.unlink(missing_ok=True)
-                _close(ledger)
                 ledger_path.unlink(missing_ok=True)
-
-
-def remove_leftovers(path: FilePath) -> None:
-    """Remove the drafts of a file that killed runs of a job were writing in one go."""
-    target = Path(path).resolve()
-    for leftover in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.part"):
-        leftover.unlink(missing_ok=True)
 
 
 @contextmanager
 def _opened(path: Path, output: FilePath) -> Iterator[IO[bytes]]:
-    try:
-        stream = path.open("a+b")
-    except OSError as error:
-        raise unwritable(output, error) from error
+    with writing(output):
+        stream = open(path, "a+b", opener=draft_opener(Path(output)))  # noqa: SIM115
     try:
         stream.seek(0)
         yield stream
     finally:
-        _close(stream)
-
-
-def _close(stream: IO[bytes]) -> None:
-    """Whatever counts has been flushed. Closing only tries a failed write again."""
-    with suppress(OSError):
-        stream.close()
-
-
-def _lock(ledger: IO[bytes], output: FilePath) -> None:
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(ledger, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise NameloreError(f"{output}: another job is writing it. Wait, or choose another -o.") from None
-
-
-@contextmanager
-def _writing(output: FilePath) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise unwritable(output, error, "Make room, then run the same command again.") from error
+        with suppress(OSError):  # Whatever counts has been flushed. Closing only tries a failed write again.
+            stream.close()

@@ -1,17 +1,22 @@
 """Opening inputs and replacing outputs. Any file may be gzipped, and `-` is a standard stream."""
 
 import errno
+import glob
 import gzip
+import io
 import os
 import secrets
+import shutil
+import stat
 import sys
+import time
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TypeAlias, cast
+from typing import IO, Any, TypeAlias, cast
 
-from namelore.core.errors import NameloreError, unwritable
+from namelore.core.errors import NameloreError, unwritable, writing
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -52,33 +57,102 @@ def beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
 
 
+def remove_leftovers(path: FilePath) -> None:
+    """Remove the drafts that killed writers left `beside` a path. Only for one who holds its lock."""
+    target = Path(path).resolve()
+    for leftover in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.part"):
+        if leftover.is_dir():
+            shutil.rmtree(leftover, ignore_errors=True)
+        else:
+            leftover.unlink(missing_ok=True)
+
+
+def is_file_at(stream: IO[bytes], path: Path) -> bool:
+    """Whether `path` still names the file that is open."""
+    try:
+        return os.path.samestat(os.fstat(stream.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
+
+
+def draft_opener(target: Path) -> Callable[[str, int], int]:
+    """An `opener` for the draft of `target`. A draft that will replace a file is its owner's alone."""
+    return lambda path, flags: os.open(path, flags, 0o600 if target.exists() else 0o666)
+
+
+def copy_permissions(old: Path, new: Path) -> None:
+    """Give `new` the owner, group, mode and access list of `old`, if that exists, as far as is allowed."""
+    if sys.platform == "win32" or not old.exists():
+        return
+    before = old.stat()
+    for owner, group in ((-1, before.st_gid), (before.st_uid, -1)):
+        with suppress(OSError):
+            os.chown(new, owner, group)
+    with suppress(OSError):  # Some file systems have no permissions.
+        shutil.copystat(old, new)
+        os.utime(new)
+        if new.stat().st_gid != before.st_gid:  # What the old group could do is not for another one.
+            new.chmod(stat.S_IMODE(before.st_mode) & ~stat.S_IRWXG)
+
+
+def despite_readers(change: Callable[..., object], *paths: Path) -> None:
+    """Rename or delete. Windows refuses that while a reader has the file open, so wait there a little."""
+    for _ in range(100 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            change(*paths)
+            return
+        time.sleep(0.05)
+    change(*paths)
+
+
+def put_in_place(draft: Path, target: Path) -> None:
+    """Rename a draft over `target`, whose permissions it takes."""
+    copy_permissions(target, draft)
+    despite_readers(os.replace, draft, target)
+
+
+class _OutputFile(io.FileIO):
+    """A file whose failed writes name the output, also where several are open at once."""
+
+    output: FilePath
+
+    def write(self, data: Any, /) -> int:
+        with writing(self.output):
+            return super().write(data)
+
+    def close(self) -> None:
+        with writing(self.output):
+            super().close()
+
+
 @contextmanager
 def open_output(path: FilePath) -> Iterator[IO[bytes]]:
     """Open a file for writing bytes. It takes its name only when the block ends without an error."""
     if os.fspath(path) == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        try:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise unwritable("Standard output", error) from error
         return
-    is_device = is_stream(path)
-    target = Path(path) if is_device else Path(path).resolve()
-    draft = target if is_device else beside(target)
+    with writing(path):
+        is_device = is_stream(path)
+        target = Path(path) if is_device else Path(path).resolve()
+        draft = target if is_device else beside(target)
+        file = _OutputFile(os.fspath(draft), "wb", opener=draft_opener(target))
+    file.output = path
     try:
-        stream = draft.open("wb")
-    except OSError as error:
-        raise unwritable(path, error) from error
-    try:
-        with stream:
+        with io.BufferedWriter(file) as stream:
             if _is_gzipped(path):
                 with gzip.GzipFile("", "wb", compresslevel=3, fileobj=stream, mtime=0) as packed:
                     yield cast(IO[bytes], packed)
             else:
                 yield stream
         if not is_device:
-            draft.replace(target)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        raise unwritable(path, error, "Make room, then run the same command again.") from error
+            with writing(path):
+                put_in_place(draft, target)
     finally:
         if not is_device:
             draft.unlink(missing_ok=True)

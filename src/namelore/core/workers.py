@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 """In a container: its microseconds of CPU time in each period, or "max", and then the period's."""
+MOST_WINDOWS_PROCESSES = 61
+"""Python's pool refuses more there."""
 
 
 def usable_cores() -> int:
@@ -63,6 +65,8 @@ def ordered_map(
     if processes:
         from multiprocessing import get_context
 
+        if sys.platform == "win32":
+            workers = min(workers, MOST_WINDOWS_PROCESSES)
         given = (gc.get_threshold(), initializer, initargs)
         pool = futures.ProcessPoolExecutor(workers, get_context("spawn"), _start_process, given)
     else:
