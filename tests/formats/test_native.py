@@ -54,7 +54,9 @@ def test_unlabelled_empty_and_partial_records_differ(read):
         ('{"text": "a", "token_offsets": [[0, 5]]}', "token_offsets"),
         ('{"text": 5}', "not a string"),
         ('{"body": "a"}', "found: 'body'"),
-        ('{"text": "\\ud800"}', "not a JSON object"),
+        ('{"text": "\\ud800"}', "ud800 is a lone surrogate"),
+        ('{"text": "\\ud83d\\ude00 \\uDE00 a"}', "uDE00 is a lone surrogate"),
+        ('{"text": "\\ud83d\\ude00 \\\\ud800", }', "not a JSON object"),
         ('{"text": "cut sh', "not a JSON object"),
         ("[1, 2]", "not a JSON object"),
     ],
@@ -86,7 +88,16 @@ def test_a_label_that_looks_like_a_slip_is_named(read, notes):
 def test_texts_ignore_entities_and_keep_every_record(save):
     records = [{"id": 1, "text": "a", "entities": [{"start": 9}]}, {"text": "b", "answer": "reject"}]
     documents = list(read_texts(save("a.jsonl", records)))
-    assert list(map(to_record, documents)) == [{"id": 1, "text": "a"}, {"text": "b", "answer": "reject"}]
+    first = {"id": 1, "text": "a", "original_entities": [{"start": 9}]}
+    assert list(map(to_record, documents)) == [first, records[1]]
+
+
+def test_a_field_that_is_set_aside_replaces_no_other(save):
+    record = {"text": "a", "entities": {"tags": []}, "partial": "yes", "original_entities": 1}
+    kept = {"original_entities": 1, "original_original_entities": {"tags": []}, "original_partial": "yes"}
+    assert [document.fields for document in read_texts(save("a.jsonl", [record]))] == [kept]
+    [row] = read_texts(save("a.csv", "text,entities,original_entities\na,b,c\n"))
+    assert row.fields == {"original_original_entities": "b", "original_entities": "c"}
 
 
 def test_a_chosen_text_key_loses_no_other_field(save):

@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -31,6 +32,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 names = typer.Typer(help="Make, index and check name lists.", no_args_is_help=True)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"namelore {version('namelore')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
 
 app.command()(tag.tag)
 app.command()(train.train)

@@ -1,5 +1,6 @@
 """A text and its entities."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -15,6 +16,23 @@ def too_long(place: str) -> NameloreError:
         f"{place}: a text is over the limit of {LONGEST_TEXT:,} characters. "
         "Split it into records; --lines reads plain text as one a line."
     )
+
+
+def check_collection(items: object, call: str, wanted: str = 'several texts, such as frame["text"]') -> None:
+    """Refuse what cannot be iterated, or would yield something else: column names, keys or characters."""
+    if hasattr(type(items), "columns") or hasattr(type(items), "column_names"):
+        given = "a whole table"
+    elif isinstance(items, Mapping):
+        given = "a dictionary, which would give its keys"
+    elif isinstance(items, bytes | bytearray | memoryview):
+        given = "bytes, which must be decoded first"
+    elif isinstance(items, str | Document):
+        given = "one text (for one, use tag, or put it in a list)"
+    elif not (isinstance(items, Iterable) or hasattr(items, "__getitem__")):
+        given = f"{items!r:.60}"
+    else:
+        return
+    raise NameloreError(f"{call} takes {wanted}. It was given {given}.")
 
 
 class Entity(msgspec.Struct, gc=False, omit_defaults=True):

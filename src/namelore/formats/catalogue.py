@@ -10,6 +10,7 @@ import msgspec
 from namelore.core.document import Document
 from namelore.core.files import FilePath, open_output
 from namelore.formats import (
+    bioc,
     brat,
     conll,
     conll_layout,
@@ -28,7 +29,10 @@ from namelore.formats import (
     sentence_lines,
     tables,
     tokenised,
+    webanno,
 )
+from namelore.formats.annotators import Authorship, merge_annotators
+from namelore.formats.corrections import correcting_tool
 from namelore.formats.notes import Notes
 from namelore.formats.records import Record
 from namelore.formats.source import Malformed, Source
@@ -42,6 +46,7 @@ class RecordFormat:
 
     recognises: Callable[[Record], bool]
     read: Callable[[Record, Source], Document | None]
+    authorship: Callable[[Record], Authorship | None] = lambda record: None
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,8 @@ def _has_list(key: str) -> Callable[[Record], bool]:
 
 RECORD_FORMATS = {
     "native": RecordFormat(native.recognises, native.read),
-    "label-studio": RecordFormat(label_studio.recognises, label_studio.read),
-    "prodigy": RecordFormat(prodigy.recognises, prodigy.read),
+    "label-studio": RecordFormat(label_studio.recognises, label_studio.read, label_studio.authorship),
+    "prodigy": RecordFormat(prodigy.recognises, prodigy.read, prodigy.authorship),
     "gliner": RecordFormat(lambda record: "tokenized_text" in record, tokenised.read_gliner),
     "oneie": RecordFormat(lambda record: "entity_mentions" in record, tokenised.read_oneie),
     "doccano": RecordFormat(doccano.recognises, doccano.read),
@@ -80,27 +85,40 @@ RECORD_FORMATS = {
 """In the order in which they are tried."""
 
 
-def read_any_records(source: Source) -> Iterator[Document]:
+def read_any_records(source: Source, prefers_entities: bool = False) -> Iterator[Document]:
+    """What a person marked in a tool replaces a record's `entities`, unless those are preferred."""
+    authored = _authored_records(source, prefers_entities)
+    return merge_annotators(authored, source.options.annotator, source.notes)
+
+
+def _format_of(record: Record, source: Source, prefers_entities: bool) -> RecordFormat:
+    name = next((name for name, shape in RECORD_FORMATS.items() if shape.recognises(record)), "native")
+    has_entities = name == "native" and isinstance(record.get("entities"), list)
+    if has_entities and not prefers_entities and (tool := correcting_tool(record)):
+        what = f'records read by their {tool} spans, not their "entities" (--from native reads those)'
+        source.note(what)
+        name = tool
+    return RECORD_FORMATS[name]
+
+
+def _authored_records(source: Source, prefers_entities: bool) -> Iterator[tuple[Document, Authorship | None]]:
     forced = RECORD_FORMATS.get(source.options.format or "")
     text_key = None if source.wants_entities else source.options.text_column or "text"
     for record in records.read_records(source):
         if text_key in record:
-            read: Callable[[Record, Source], Document | None] = native.read
-        elif forced:
-            read = forced.read
+            shape = RECORD_FORMATS["native"]
         else:
-            read = next(
-                (shape.read for shape in RECORD_FORMATS.values() if shape.recognises(record)), native.read
-            )
+            shape = forced or _format_of(record, source, prefers_entities)
+        author = shape.authorship(record) if source.wants_entities else None
         try:
-            document = read(record, source)
+            document = shape.read(record, source)
         except Malformed as cause:
             source.reject(cause)
         except msgspec.ValidationError as cause:
             source.reject(f"the record has the wrong shape ({cause})")
         else:
             if document is not None:
-                yield document
+                yield document, author
 
 
 _RECORDS = (*records.JSON_SUFFIXES, ".parquet")
@@ -108,6 +126,8 @@ FILE_FORMATS = {
     "brat": FileFormat(brat.read, (".ann",), brat.recognises, settled=(".ann",)),
     "docbin": FileFormat(docbin.read, (".spacy",), settled=(".spacy",)),
     "jsonl": FileFormat(read_any_records, _RECORDS, records.is_json, settled=_RECORDS),
+    "bioc": FileFormat(bioc.read, (".bioc",), bioc.recognises),
+    "webanno": FileFormat(webanno.read, (), webanno.recognises),
     "pubtator": FileFormat(pubtator.read, (".pubtator",), pubtator.recognises),
     "conllu": FileFormat(conllu.read, (".conllu", ".conllup"), conllu.recognises),
     "word-tags": FileFormat(sentence_lines.read_word_tags, (), sentence_lines.is_word_tags),

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from spacy.vocab import Vocab
 
 GROUP = "sc"
+_WRITTEN = "namelore_spans"
+"""What namelore put in `doc.ents` and in the group, which shows what a person has since removed from either.
+
+It is kept in the user data and in the group's attributes, because an edit may lose one of them.
+"""
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -35,6 +40,10 @@ def read(source: Source) -> Iterator[Document]:
             source.reject(cause)
 
 
+def _places(doc: "Doc") -> list[list[tuple[int, int, str]]]:
+    return [[(s.start_char, s.end_char, s.label_) for s in spans] for spans in (doc.ents, doc.spans[GROUP])]
+
+
 def _document(source: Source, doc: "Doc") -> Document:
     wanted = source.options.tag_columns or ("ents", GROUP)
     groups = [name for name in wanted if name in doc.spans]
@@ -46,6 +55,11 @@ def _document(source: Source, doc: "Doc") -> Document:
         for group in ([doc.ents] if has_ents else []) + [doc.spans[name] for name in groups]
         for span in group
     }
+    if has_ents and GROUP in groups:
+        written = doc.spans[GROUP].attrs.get(_WRITTEN) or doc.user_data.get(_WRITTEN) or ((), ())
+        for before, now in zip(written, _places(doc), strict=True):
+            for removed in set(map(tuple, before)) - set(now):
+                spans.pop(removed, None)
     given = [Span(*key, ids=ids) for key, ids in spans.items()] if has_ents or groups else None
     document = make_document(source, doc.text, given, doc.user_data.get("namelore"))
     is_complete = doc.has_annotation("ENT_IOB", require_complete=True)
@@ -93,6 +107,7 @@ def _doc(document: Document, vocab: "Vocab", notes: Notes) -> "Doc":
         doc.set_ents(stacked[0] if stacked else [], default="missing" if document.partial else "outside")
         if stacked or not document.partial:
             doc.spans[GROUP] = [span for layer in stacked for span in layer]
+            doc.spans[GROUP].attrs[_WRITTEN] = doc.user_data[_WRITTEN] = _places(doc)
         what = f'nested or overlapping entities that are in doc.spans["{GROUP}"] but not in doc.ents'
         notes.add(what, document.place, sum(map(len, stacked[1:])))
     return doc

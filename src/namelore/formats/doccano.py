@@ -3,13 +3,17 @@
 import msgspec
 
 from namelore.core.document import Document
-from namelore.formats.annotators import choose_annotation
+from namelore.formats.annotators import choose_annotator
 from namelore.formats.offsets import UNITS, in_code_points
 from namelore.formats.records import Record
 from namelore.formats.source import Source
 from namelore.formats.spans import Span, make_document, others
 
 _SPAN_KEYS = ("entities", "label", "labels", "annotations")
+NO_SPANS = (
+    "records without spans read as having no names, although doccano exports unopened texts in the same way "
+    "(export only the approved ones)"
+)
 
 
 class _Span(msgspec.Struct):
@@ -32,6 +36,18 @@ def recognises(record: Record) -> bool:
     return has_text and any(_holds_spans(record.get(key)) for key in _SPAN_KEYS)
 
 
+def has_spans(record: Record) -> bool:
+    """Whether a record holds a span in one of doccano's shapes, as opposed to another kind of list."""
+    firsts = [record[key][0] for key in _SPAN_KEYS if _holds_spans(record.get(key)) and record[key]]
+    return any(isinstance(first, dict) or list(map(type, first)) == [int, int, str] for first in firsts)
+
+
+def is_exported(record: Record) -> bool:
+    """Whether doccano wrote a record. An empty `entities` alone might be native."""
+    is_marked = "relations" in record or any(_holds_spans(record.get(key)) for key in _SPAN_KEYS[1:])
+    return "id" in record and recognises(record) and (is_marked or has_spans(record))
+
+
 def read(record: Record, source: Source) -> Document:
     text_key = "data" if "text" not in record and "data" in record else "text"
     text = msgspec.convert(record.get(text_key), str)
@@ -51,5 +67,9 @@ def read(record: Record, source: Source) -> Document:
             by_user.setdefault(str(span.user), []).append(
                 Span(span.start_offset, span.end_offset, span.label)
             )
-    spans = by_user.get("None", []) if set(by_user) <= {"None"} else choose_annotation(source, by_user)
+    source.note(NO_SPANS, not by_user)
+    spans: list[Span] | None = by_user.get("None", [])
+    if by_user.keys() - {"None"}:
+        chosen = choose_annotator(by_user, source.options.annotator, source.place, source.notes)
+        spans = None if chosen is None else by_user[chosen]
     return make_document(source, text, spans and in_code_points(source, text, spans, UNITS), fields)

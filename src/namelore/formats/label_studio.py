@@ -7,7 +7,7 @@ from typing import IO, Any
 import msgspec
 
 from namelore.core.document import Document, Entity
-from namelore.formats.annotators import choose_annotation
+from namelore.formats.annotators import Authorship, choose_annotator
 from namelore.formats.losses import note_losses
 from namelore.formats.native import write_json_array
 from namelore.formats.notes import Notes
@@ -24,7 +24,9 @@ _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", 
 class _Region(msgspec.Struct):
     start: int
     end: int
-    labels: list[str]
+    labels: list[str] = []
+    taxonomy: list[list[str]] = []
+    """Paths from the root, such as Person, Singer."""
     text: str | None = None
 
 
@@ -47,9 +49,21 @@ class _Task(msgspec.Struct):
     predictions: list[Any] = []
 
 
-def _holds_regions(value: object) -> bool:
-    first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) and "start" in first and "labels" in first
+def _is_region(value: object) -> bool:
+    return isinstance(value, dict) and "start" in value and ("labels" in value or "taxonomy" in value)
+
+
+def holds_regions(value: object) -> bool:
+    return isinstance(value, list) and any(map(_is_region, value))
+
+
+def authorship(record: Record) -> Authorship | None:
+    """JSON-MIN has a record for each annotation of a task."""
+    annotator = record.get("annotator", record.get("annotation_id"))
+    if _is_full(record) or annotator is None:
+        return None
+    name = annotator.get("id") if isinstance(annotator, dict) else annotator
+    return Authorship(str(record.get("id")), str(name), replaces_earlier="id" in record)
 
 
 def _is_full(record: Record) -> bool:
@@ -57,22 +71,19 @@ def _is_full(record: Record) -> bool:
 
 
 def recognises(record: Record) -> bool:
-    return _is_full(record) or "annotation_id" in record or any(map(_holds_regions, record.values()))
+    return _is_full(record) or "annotation_id" in record or any(map(holds_regions, record.values()))
 
 
-def read(record: Record, source: Source) -> Document | None:
+def read(record: Record, source: Source) -> Document:
     if _is_full(record):
         task = msgspec.convert(record, _Task)
         data = {"id": record["id"], **task.data} if "id" in record else task.data
         spans = _gold(source, task) if source.wants_entities else None
     else:
-        if source.options.annotator not in (None, str(record.get("annotator"))) and source.wants_entities:
-            source.note("records of other annotators skipped")
-            return None
-        keys = [key for key, value in record.items() if _holds_regions(value)]
+        keys = [key for key, value in record.items() if holds_regions(value)]
         data = others(record, *keys)
-        is_annotated = bool(keys or record.get("annotation_id"))
-        spans = _spans([region for key in keys for region in record[key]]) if is_annotated else None
+        is_annotated = bool(keys or record.get("annotation_id")) and not record.get("was_cancelled")
+        spans = _spans(source, [region for key in keys for region in record[key]]) if is_annotated else None
     key = _text_key(source, data)
     text = msgspec.convert(data[key], str)
     if _ADDRESS.fullmatch(text) and any(span.text != text[span.start : span.end] for span in spans or ()):
@@ -97,11 +108,17 @@ def _text_key(source: Source, data: Record) -> str:
     return keys[0]
 
 
-def _spans(regions: list[Record]) -> list[Span]:
+def _spans(source: Source, regions: list[Record]) -> list[Span]:
+    """A taxonomy gives the label, as "Person/Singer", of a region that has no other."""
     checked = msgspec.convert(regions, list[_Region])
-    return [
-        Span(region.start, region.end, label, region.text) for region in checked for label in region.labels
-    ]
+    labelled = {(region.start, region.end) for region in checked if region.labels}
+    spans = []
+    for region in checked:
+        paths = [] if (region.start, region.end) in labelled else region.taxonomy
+        labels = region.labels or ["/".join(path) for path in paths]
+        source.note("regions without a label, or that only describe another, left out", not labels)
+        spans += [Span(region.start, region.end, label, region.text) for label in labels]
+    return spans
 
 
 def _gold(source: Source, task: _Task) -> list[Span] | None:
@@ -119,11 +136,12 @@ def _gold(source: Source, task: _Task) -> list[Span] | None:
     for number, annotation in enumerate(done, 1):
         who = annotation.completed_by
         name = str((who.get("id") if isinstance(who, dict) else who) or number)
-        regions = [result.value for result in annotation.result if result.type.endswith("labels")]
+        regions = [r.value for r in annotation.result if r.type.endswith("labels") or _is_region(r.value)]
         source.note("relations, choices and other results left out", len(annotation.result) - len(regions))
         source.note("annotations passed over for a later one by the same person", name in by_annotator)
-        by_annotator[name] = _spans(regions)
-    return choose_annotation(source, by_annotator)
+        by_annotator[name] = _spans(source, regions)
+    chosen = choose_annotator(by_annotator, source.options.annotator, source.place, source.notes)
+    return None if chosen is None else by_annotator[chosen]
 
 
 def _result(number: int, entity: Entity) -> Record:

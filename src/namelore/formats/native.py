@@ -9,7 +9,7 @@ from namelore.core.document import Document
 from namelore.formats.notes import Notes
 from namelore.formats.records import Record
 from namelore.formats.source import Malformed, Source, quote
-from namelore.formats.spans import Span, check_spans
+from namelore.formats.spans import RESERVED, Span, check_spans, spare_key
 
 _encoder = msgspec.json.Encoder()
 _BARE = {"id", "text"}
@@ -37,15 +37,17 @@ def read(record: Record, source: Source) -> Document:
         text = ""
     if not isinstance(text, str):
         raise Malformed(f'"{key}" is {quote(msgspec.json.encode(text).decode())}, not a string')
-    if key != "text" and "text" in record:
-        record["original_text"] = record.pop("text")
-    spans, partial = record.pop("entities", None), record.pop("partial", None)
+    spans = record.pop("entities", None) if source.wants_entities else None
+    partial = None if spans is None else record.pop("partial", None)
+    for reserved in RESERVED:
+        if reserved in record:
+            record[spare_key(record, reserved)] = record.pop(reserved)
     document = Document(text, [], False, False, record, None, source.place)
     if record.get("token_offsets") is not None:
         document.tokens = msgspec.convert(record["token_offsets"], _Tokens)
         if not all(0 <= start <= end <= len(text) for start, end in document.tokens):
             raise Malformed(f'"token_offsets" reach outside the text of {len(text):,} characters')
-    if spans is not None and source.wants_entities:
+    if spans is not None:
         document.entities = check_spans(source, text, msgspec.convert(spans, _Spans))
         document.labelled = True
         document.partial = partial is not None and msgspec.convert(partial, bool)

@@ -3,6 +3,7 @@
 import msgspec
 
 from namelore.core.document import Document
+from namelore.formats.annotators import Authorship
 from namelore.formats.records import Record
 from namelore.formats.source import Source
 from namelore.formats.spans import Span, make_document, others
@@ -30,6 +31,23 @@ class _Task(msgspec.Struct, rename={"view": "_view_id", "is_binary": "_is_binary
 
 def recognises(record: Record) -> bool:
     return "text" in record and (isinstance(record.get("spans"), list) or record.get("answer") in _ANSWERS)
+
+
+def is_answered(record: Record) -> bool:
+    """Whether a record holds Prodigy's answer or spans, as opposed to other data under the same keys."""
+    spans = record.get("spans")
+    first = spans[0] if isinstance(spans, list) and spans else None
+    return record.get("answer") in _ANSWERS or (
+        isinstance(first, dict) and {"start", "label"} <= first.keys()
+    )
+
+
+def authorship(record: Record) -> Authorship | None:
+    """Binary tasks have none: each asks about another span, so they cannot disagree."""
+    annotator = record.get("_annotator_id") or record.get("_session_id")
+    if not annotator or record.get("_is_binary") or record.get("_view_id") == "ner":
+        return None
+    return Authorship(str(record.get("_input_hash")), str(annotator), replaces_earlier=False)
 
 
 def read(record: Record, source: Source) -> Document | None:

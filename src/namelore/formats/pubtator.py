@@ -9,6 +9,8 @@ from namelore.formats.source import Malformed, Source, quote
 from namelore.formats.spans import Span, check_spans, make_document
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
+_VARIANT = re.compile(r"(?:^|[:;,])[a-z]?\|[A-Za-z]|\b(?:SUB|DEL|INS|INDEL|DELINS|DUP|FS)\|")
+"""tmVar writes one variant as fields between bars: `c|SUB|G|860|C`."""
 
 
 def recognises(source: Source) -> bool:
@@ -43,6 +45,11 @@ def _mention(source: Source, line: str) -> list[Span]:
         return []
     if len(cells) < 5 or not cells[2].isdecimal() or len(cells[1] + cells[2]) > 36:
         raise Malformed("a mention needs an ID, start, end, text and type, with tabs between them")
-    concepts = cells[5].strip().split("|") if len(cells) > 5 else []
-    ids = [concept for concept in concepts if concept not in ("", "-", "-1")]
-    return [Span(int(cells[1]), int(cells[2]), cells[4].strip(), cells[3], ids=ids or None)]
+    ids = concept_ids(cells[5]) if len(cells) > 5 else None
+    return [Span(int(cells[1]), int(cells[2]), cells[4].strip(), cells[3], ids=ids)]
+
+
+def concept_ids(cell: str) -> list[str] | None:
+    """The IDs of a mention. A bar separates the concepts of a composite mention."""
+    concepts = map(str.strip, [cell] if _VARIANT.search(cell) else cell.split("|"))
+    return [concept for concept in concepts if concept not in ("", "-", "-1")] or None

@@ -1,6 +1,5 @@
 """Records as dictionaries, from JSON Lines, JSON or Parquet."""
 
-import dataclasses
 import io
 import json
 import re
@@ -10,7 +9,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from namelore.core.errors import needs_extra
-from namelore.formats.source import Source
+from namelore.formats.source import Source, quote
 
 Record: TypeAlias = dict[str, Any]
 
@@ -18,6 +17,8 @@ JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 _OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^\n]*"\s*:')
 _SPREAD = re.compile(r"\s*(\[|\{\s*\n|[^\n]*[\[{,]\s*\n\s+\S)")
 _BETWEEN = re.compile(r"[\s,]*")
+_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
+"""A pair of surrogates, a lone one (the group), or any other escape."""
 _decode = msgspec.json.Decoder(Record).decode
 
 
@@ -43,9 +44,16 @@ def read_records(source: Source) -> Iterator[Record]:
             record = _decode(piece)
         except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
             if piece.strip():
-                source.reject(f"not a JSON object ({error})")
+                source.reject(_fault(piece, error))
         else:
             yield record
+
+
+def _fault(piece: str, error: Exception) -> str:
+    lone = next((match[1] for match in _ESCAPE.finditer(piece) if match[1]), None)
+    if lone and piece.rstrip().endswith("}"):
+        return f"\\{lone} is a lone surrogate: half of a character, as when a text is cut inside an emoji"
+    return f"not a JSON object ({error})"
 
 
 def _spread(source: Source) -> Iterator[tuple[int, str]]:
@@ -77,12 +85,12 @@ def _parquet(source: Source) -> Iterator[Record]:
     seekable = isinstance(source.stream, io.BufferedReader) and source.stream.seekable()
     try:
         file = pyarrow.parquet.ParquetFile(source.stream if seekable else io.BytesIO(source.stream.read()))
-        if not source.options.tag_names:
-            names = _stored_tag_names(file.schema_arrow.metadata or {}, source.options.tag_columns)
-            source.options = dataclasses.replace(source.options, tag_names=names)
+        tag_names = _stored_tag_names(source, file.schema_arrow.metadata or {})
         for batch in file.iter_batches(batch_size=256, use_threads=False):
             for record in batch.to_pylist():
                 source.line += 1
+                for key in tag_names.keys() & record.keys():
+                    record[key] = _named(record[key], tag_names[key])
                 yield record
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise source.error(f"cannot be read as Parquet ({error}). Export it again.") from None
@@ -91,9 +99,30 @@ def _parquet(source: Source) -> Iterator[Record]:
 TAG_KEYS = ("ner_tags", "ner", "tags", "labels")
 
 
-def _stored_tag_names(metadata: dict[bytes, bytes], keys: tuple[str, ...]) -> tuple[str, ...]:
-    """The names of integer tags, which Hugging Face's `datasets` stores in the files that it writes."""
+def _stored_tag_names(source: Source, metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
+    """The names of each tag column's integers, which Hugging Face's `datasets` stores in its files.
+
+    `--tag-names` can rename the tags of one column. If it only has them in another order, it is meant for
+    another file.
+    """
     features = json.loads(metadata.get(b"huggingface", b"{}")).get("info", {}).get("features", {})
-    feature: Any = next((features[key] for key in keys or TAG_KEYS if key in features), {})
-    member = feature[0] if isinstance(feature, list) else feature.get("feature", {})
-    return tuple(member.get("names", ()))
+    keys = source.options.tag_columns or [key for key in TAG_KEYS if key in features][:1]
+    stored = {}
+    for key in keys if source.wants_entities else ():
+        feature = features.get(key, {})
+        while isinstance(feature, list) or "feature" in feature:
+            feature = feature[0] if isinstance(feature, list) else feature["feature"]
+        names, given = feature.get("names", []), source.options.tag_names
+        if given and len(keys) == 1 and not set(names) <= set(given):
+            source.note(f"files whose own tag names ({quote(','.join(names))}) gave way to --tag-names")
+        elif names:
+            stored[key] = names
+    return stored
+
+
+def _named(tags: Any, names: list[str]) -> Any:
+    if isinstance(tags, list):
+        return [_named(tag, names) for tag in tags]
+    if isinstance(tags, int) and tags >= len(names):
+        raise ValueError(f"tag {tags} has no name: the file stores {len(names)}")
+    return names[tags] if isinstance(tags, int) and tags >= 0 else tags

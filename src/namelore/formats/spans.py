@@ -46,7 +46,10 @@ def check_spans(source: Source, text: str, spans: Iterable[Span]) -> list[Entity
             source.note("entities trimmed of white space at an edge")
             start += found.index(bare)
             end = start + len(bare)
-        entities.append(Entity(start, end, bare, span.label, span.score, span.listed, span.ids, span.why))
+        label = span.label.strip()
+        if label != span.label:
+            source.note("labels trimmed of white space")
+        entities.append(Entity(start, end, bare, label, span.score, span.listed, span.ids, span.why))
     if len(entities) > 1:
         distinct = {(entity.start, entity.end, entity.label) for entity in entities}
         source.note("entities that repeat another's span and label", len(entities) - len(distinct))
@@ -71,11 +74,18 @@ def make_document(
     source: Source, text: str, spans: Iterable[Span] | None, fields: dict[str, Any] | None = None
 ) -> Document:
     """The document at the source's place, with its entities in text order. No spans means unlabelled."""
-    fields = {f"original_{key}" if key in RESERVED else key: value for key, value in (fields or {}).items()}
+    given = fields or {}
+    fields = {spare_key(given, key) if key in RESERVED else key: value for key, value in given.items()}
     if spans is None or not source.wants_entities:
         return Document(text, labelled=False, fields=fields, place=source.place)
     entities = sorted(check_spans(source, text, spans), key=lambda entity: (entity.start, -entity.end))
     return Document(text, entities, fields=fields, place=source.place)
+
+
+def spare_key(fields: dict[str, Any], key: str) -> str:
+    """The key under which a record's own field is kept when namelore needs its name."""
+    key = f"original_{key}"
+    return spare_key(fields, key) if key in fields else key
 
 
 def others(record: dict[str, Any], *used: str) -> dict[str, Any]:

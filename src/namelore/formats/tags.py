@@ -16,6 +16,7 @@ OUTSIDE = frozenset({"O", "o", "_", "-"})
 _MOST_LAYERS = 100
 _PREFIXED = re.compile(r"([BIESLUM])(?:[-_](\S.*))?|([bieslu])[-_](\S.*)")
 _SUFFIXED = re.compile(r"(\w+)-([BIES])")
+_NO_LABEL = re.compile(r"(?:-\d+)?")  # Datasets use negative numbers for tags that are unknown.
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 
 _Part: TypeAlias = tuple[str, str] | None
@@ -24,6 +25,7 @@ _Part: TypeAlias = tuple[str, str] | None
 
 @lru_cache(4096)
 def _parse_part(tag: str) -> _Part:
+    tag = tag.strip()
     if tag in OUTSIDE:
         return None
     if match := _PREFIXED.fullmatch(tag):
@@ -59,7 +61,9 @@ class TagReader:
         name = self._name(tag) if is_number else tag
         marked = is_marked(name)
         parts = tuple(map(_parse_part, name.split("|")))
-        is_odd = len(parts) > _MOST_LAYERS or any(part and not part[1].strip() for part in parts)
+        if len(parts) > _MOST_LAYERS:
+            raise Malformed(f"a tag has {len(parts):,} layers joined by |, over the limit of {_MOST_LAYERS}")
+        is_odd = any(part and _NO_LABEL.fullmatch(part[1]) for part in parts)
         if not name or is_odd or (self._has_roles and not marked and any(parts)):
             raise Malformed(f"{quote(tag)} is not a tag like O, B-PER or I-PER")
         self._has_roles |= marked

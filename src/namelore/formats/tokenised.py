@@ -13,7 +13,8 @@ from namelore.formats.spans import DISCONTINUOUS, others
 from namelore.formats.tags import TagReader, TokenSpan, is_marked
 
 _TOKEN_KEYS = ("tokens", "words")
-_UNKNOWN = ("-100", "-")
+_UNKNOWN = ("-100", "-1", "-")
+"""Tags that say nothing: a position to ignore, a withheld label, and spaCy's missing value."""
 
 
 def _field(record: Record, key: str, kind: Any) -> Any:
@@ -76,8 +77,10 @@ def read_hugging_face(record: Record, source: Source) -> Document:
         list(map(str, _flat(_field(record, key, list[str | int | list[str | int]])))) for key in tag_keys
     ]
     spans = [span for tags in columns for span in _read_tags(source, words, tags) or ()]
-    document = _document(source, record, words, spans, token_key, *tag_keys)
-    document.partial = any(tag in _UNKNOWN for tags in columns for tag in tags)
+    unknown = {tag in _UNKNOWN for tags in columns for tag in tags}
+    source.note("records left unlabelled because all their tags are unknown", unknown == {True})
+    document = _document(source, record, words, None if unknown == {True} else spans, token_key, *tag_keys)
+    document.partial = unknown == {True, False}
     return document
 
 

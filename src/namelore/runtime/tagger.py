@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from itertools import chain
 from typing import Any, TypeVar, get_args
 
-from namelore.core.document import LONGEST_TEXT, Document, too_long
+from namelore.core.document import LONGEST_TEXT, Document, check_collection, too_long
 from namelore.core.drawing.layout import TURNED_DOWN
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
@@ -78,8 +78,7 @@ class Tagger:
 
     def pipe(self, texts: Iterable[str | Document]) -> Iterator[Document]:
         """Tag texts lazily, in batches and in order. A Document keeps its other fields."""
-        if isinstance(texts, str):
-            raise NameloreError("pipe takes several texts. For one, use tag.")
+        check_collection(texts, "pipe")
         return self._spread(self.tag_batch, texts)
 
     def pipe_at(self, texts: Iterable[str], thresholds: Sequence[float]) -> Iterator[tuple[Document, ...]]:

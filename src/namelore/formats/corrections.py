@@ -1,0 +1,34 @@
+"""Records that hold both namelore's `entities` and an annotation tool's spans.
+
+Prodigy, doccano and Label Studio keep the keys that they do not know. So when namelore's output is corrected
+in one of them, the export still has the old `entities` beside what the person marked.
+"""
+
+from namelore.formats import doccano, label_studio, prodigy
+from namelore.formats.records import Record
+
+_WRITTEN_AFTER_ENTITIES = ("partial", "token_offsets")
+
+
+def correcting_tool(record: Record) -> str | None:
+    """The format whose spans replace the `entities` of a native record, if there is one."""
+    if prodigy.is_answered(record):
+        return "prodigy"
+    if any(map(label_studio.holds_regions, record.values())):
+        return "label-studio"
+    if doccano.has_spans(record):
+        return "doccano"
+    # A person who deletes every span leaves only the tool's own keys. But `convert` and `tag` keep those
+    # too, so what matters is whether the tool or namelore wrote the record last.
+    keys = [key for key in record if key not in _WRITTEN_AFTER_ENTITIES]
+    if keys[-2:] == ["text", "entities"]:
+        return None
+    is_guess = any(isinstance(e, dict) and ("score" in e or "listed" in e) for e in record["entities"])
+    signs = keys if is_guess else keys[keys.index("entities") :]
+    if "annotation_id" in signs:
+        return "label-studio"
+    if [] in (record.get("label"), record.get("labels")) and (
+        "Comments" in signs or (is_guess and "label" in record)
+    ):
+        return "doccano"
+    return "prodigy" if is_guess and record.get("spans") == [] else None
