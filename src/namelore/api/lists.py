@@ -4,14 +4,14 @@ import logging
 import os
 from pathlib import Path
 
-from namelore.api.records import Records, read_records
+from namelore.api.records import Records, as_items, paths_among, read_records
 from namelore.core.arrays import is_array_file
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, refuse_overwrite
 from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer import audit, index
-from namelore.gazetteer.lists import ListFile, Lists, parse_lists, read_lists
+from namelore.gazetteer.lists import ListFile, Lists, parse_lists, read_lists, refuse_shared_options
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +37,13 @@ def audit_lists(
     lists: Lists, *, raw: Records = (), data: Records = (), options: ReadOptions = DEFAULTS
 ) -> audit.Audit:
     """Find a list's repeats, its ordinary words given `raw` text, and its worth given labelled `data`."""
+    files, raw, data = parse_lists(lists), list(as_items(raw)), list(as_items(data))
+    refuse_shared_options(options, paths_among([*raw, *data]), files)
     labelled = [document for document in read_records(data, options) if document.labelled]
     if data and not any(document.entities for document in labelled):
         raise NameloreError("--data holds no entities. Give labelled text; unlabelled text goes to --raw.")
     texts = read_records(raw, options.for_raw() if data else options, read_texts) if raw else labelled
-    return audit.audit(_index(parse_lists(lists), options), texts, labelled)
+    return audit.audit(_index(files, options), texts, labelled)
 
 
 def _index(files: list[ListFile], options: ReadOptions) -> index.Index:

@@ -7,14 +7,15 @@ from typing import TypeAlias
 
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.formats import geonames, name_tables, obo, patterns, records
+from namelore.formats import gate, geonames, name_lines, name_tables, obo, patterns, records, umls
 from namelore.formats.names import Entry, Names, chunk_entries, needs_label
 from namelore.formats.notes import Notes
-from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.formats.rows import TABLES, WORKBOOKS
+from namelore.formats.options import DEFAULTS, LISTS, ReadOptions
+from namelore.formats.rows import WORKBOOKS
 from namelore.formats.source import Source, open_source
+from namelore.formats.unread_lists import refuse_unread
 
-__all__ = ["LIST_FORMATS", "Names", "read_names"]
+__all__ = ["LIST_FORMATS", "Names", "list_format", "list_scopes", "read_names"]
 
 log = logging.getLogger(__name__)
 
@@ -31,16 +32,16 @@ def _is_records(source: Source) -> bool:
     return source.suffix in records.JSON_SUFFIXES or records.is_json(source)
 
 
-def _is_table(source: Source) -> bool:
-    """Spreadsheets save tab-separated text as .txt."""
-    lines = source.sample()
-    return source.suffix in TABLES or any("\t" in line.strip() and line[:2] != "# " for line in lines)
+def _by_entry(entries: Callable[[Source], Iterator[Entry]], own_label: str | None = None) -> Read:
+    """`own_label` says where the format keeps its labels, if it has any."""
 
+    def read(source: Source, label: str | None) -> Iterator[Names]:
+        if own_label and not label:
+            source.notes.took("label", own_label)
+            return chunk_entries(source, entries(source), None)
+        return chunk_entries(source, entries(source), needs_label(source, label))
 
-def _by_entry(entries: Callable[[Source], Iterator[Entry]], has_labels: bool = False) -> Read:
-    return lambda source, label: chunk_entries(
-        source, entries(source), label if has_labels else needs_label(source, label)
-    )
+    return read
 
 
 LIST_FORMATS = {
@@ -48,22 +49,44 @@ LIST_FORMATS = {
     "parquet": ListFormat(lambda source: source.suffix == ".parquet", name_tables.read_name_records),
     "obo": ListFormat(obo.recognises, _by_entry(obo.entries)),
     "geonames": ListFormat(geonames.recognises, _by_entry(geonames.entries)),
-    "patterns": ListFormat(patterns.recognises, _by_entry(patterns.entries, has_labels=True)),
+    "patterns": ListFormat(patterns.recognises, _by_entry(patterns.entries, "'label'")),
     "jsonl": ListFormat(_is_records, name_tables.read_name_records),
-    "table": ListFormat(_is_table, name_tables.read_name_table),
-    "lines": ListFormat(lambda source: True, name_tables.read_lines),
+    "rrf": ListFormat(
+        umls.recognises, lambda source, label: chunk_entries(source, umls.entries(source, label), label)
+    ),
+    "gate": ListFormat(gate.recognises, gate.read),
+    "gazette": ListFormat(name_lines.is_gazette, _by_entry(name_lines.gazette_entries, "that word")),
+    "table": ListFormat(name_tables.recognises, name_tables.read_name_table),
+    "lines": ListFormat(lambda source: True, name_lines.read_lines),
 }
 """In the order in which they are tried."""
 
 
+def list_scopes(label: str | None) -> tuple[str, ...]:
+    """The keys of `ReadOptions.per_file` that cover a list, besides those that name its file."""
+    return (LISTS, label) if label else (LISTS,)
+
+
+def list_format(source: Source) -> str:
+    """The name of the format that the options give, or else that the file is recognised as."""
+    name = source.options.list_format
+    if name and name not in LIST_FORMATS:
+        raise NameloreError(f'"{name}" is no list format. Choose one of: {", ".join(LIST_FORMATS)}.')
+    if source.options.list_header not in (None, "yes", "no"):
+        raise NameloreError(f'--list-header is yes or no, not "{source.options.list_header}".')
+    if not name and source.suffix not in (*WORKBOOKS, ".parquet"):
+        refuse_unread(source)
+    return name or next(name for name, format in LIST_FORMATS.items() if format.recognises(source))
+
+
 def read_names(path: FilePath, label: str | None = None, options: ReadOptions = DEFAULTS) -> Iterator[Names]:
-    """Stream a list in chunks of at most 200,000 rows. `label`, when given, overrides the file's own."""
-    if options.list_format and options.list_format not in LIST_FORMATS:
-        raise NameloreError(
-            f'"{options.list_format}" is no list format. Choose one of: {", ".join(LIST_FORMATS)}.'
-        )
-    with Notes(path) as notes, open_source(path, options, notes) as source:
-        name = options.list_format or next(name for name, f in LIST_FORMATS.items() if f.recognises(source))
+    """Stream a list in chunks of at most 200,000 rows. `label`, when given, overrides the file's own.
+
+    An alias, a second ID or a second label is one more row. What was taken as what is logged at the end.
+    """
+    with Notes(path) as notes, open_source(path, options, notes, list_scopes(label)) as source:
+        name = list_format(source)
+        notes.took("label", *([f"{label}, as given"] if label else []))
         is_empty = True
         for chunk in LIST_FORMATS[name].read(source, label):
             if chunk.names:

@@ -1,160 +1,87 @@
-"""Name lists as plain lines, tables and records."""
+"""Name lists as tables and records."""
 
 import logging
-import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, islice, takewhile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice, product, takewhile
 
-from namelore.formats.names import CHUNK, Entry, Names, chunk_entries, make_names, needs_label
-from namelore.formats.records import Record, read_records
-from namelore.formats.rows import Row, cell_text
-from namelore.formats.source import Source, quote, split_lines
-from namelore.formats.tables import (
-    LONGEST_TITLE,
-    Table,
-    column_key,
-    filled,
-    find_column,
-    no_column,
-    read_table,
-    too_wide,
-    unguard,
+from namelore.formats.list_cells import AliasColumn, WeightColumn, split_ids
+from namelore.formats.list_columns import (
+    Columns,
+    count_header_words,
+    header_words,
+    is_header,
+    named_columns,
+    unnamed_columns,
 )
+from namelore.formats.names import CHUNK, Entry, Names, chunk_entries, make_names
+from namelore.formats.records import read_records
+from namelore.formats.rows import TABLES, Row, cell_text
+from namelore.formats.source import Source, quote
+from namelore.formats.tables import LONGEST_TITLE, Table, filled, no_column, read_table, too_wide, unguard
 
 log = logging.getLogger(__name__)
 
-USUAL = {
-    "name": ("name", "names", "term", "alias", "synonym", "surface form", "phrase", "entity", "text"),
-    "label": ("label", "type", "entity type", "tag", "class", "category"),
-    "id": ("id", "ids", "identifier", "entity id", "concept id", "kb id", "qid", "cui", "code", "uri"),
-    "weight": ("weight", "count", "frequency", "freq", "population"),
-}
-_HEADER_WORDS = {"title", "description", "notes", *(name for names in USUAL.values() for name in names)}
-_MOST_LINES = 200_000
-_DIGIT = re.compile(r"\d")
-_CODE = re.compile(r"[A-Za-z:_]*\d+")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,\s]\d{3})+")
+_MAY_BE_SEVERAL = re.compile(r"[|;,\[]")
 
 
-@dataclass(frozen=True)
-class Columns:
-    name: int
-    label: int | None
-    id: int | None
-    weight: int | None
-    is_count: bool = False
-
-
-def read_lines(source: Source, label: str | None) -> Iterator[Names]:
-    """One name a line. Quotes, commas and semicolons are part of names."""
-    label = needs_label(source, label)
-    _warn_of_title(source, source.sample())
-    first = 1
-    for block in source.blocks():
-        lines = split_lines(block)
-        for at in range(0, len(lines), _MOST_LINES):
-            names = lines[at : at + _MOST_LINES]
-            numbers: range | list[int] = range(first, first + len(names))
-            first += len(names)
-            if block.startswith("# ") or "\n# " in block or "\r# " in block:
-                numbers = [number for number, name in zip(numbers, names, strict=True) if name[:2] != "# "]
-                names = [name for name in names if name[:2] != "# "]
-            yield make_names(source, numbers, names, label)
-
-
-def _warn_of_title(source: Source, lines: list[str]) -> None:
-    """In one column a title looks like a name above a stray empty row, and losing a name is worse."""
-    top = list(takewhile(str.strip, lines))
-    rest = "\n".join(map(str.strip, lines[len(top) :])).strip()
-    titles = [line for line in top if line[:2] != "# "]
-    if 0 < len(titles) <= 2 and rest.count("\n") > 1 and "\n\n" not in rest:
-        log.warning(
-            '%s: %s is read as a name. If it is a title, put "# " before it.', source.path, quote(titles[0])
-        )
-
-
-def _chosen(source: Source) -> dict[str, str | None]:
-    return {role: getattr(source.options, f"{role}_column") for role in USUAL}
-
-
-def _is_header(source: Source, cells: list[str]) -> bool:
-    """One usual word beside an ID is a row of data: "Title" and "Code" are names too."""
-    keys = [column_key(cell) for cell in cells if cell.strip()]
-    if any(column_key(name) in keys for name in _chosen(source).values() if name and not name.isdecimal()):
+def recognises(source: Source) -> bool:
+    """A table may be saved as .txt, or come through a pipe: then its tabs or its header give it away."""
+    if source.suffix in TABLES:
         return True
-    if len(keys) == 1:
-        return keys[0] in USUAL["name"] or keys[0].endswith(" name")
-    known = sum(key in _HEADER_WORDS or key.endswith((" name", " id")) for key in keys)
-    return known > 1 or (known == 1 and not any(map(_DIGIT.search, keys[:2])))
+    lines = [line.strip() for line in source.sample() if line[:2] != "# "]
+    has_header = any(count_header_words(line.split(mark)) > 1 for line in lines[:1] for mark in ",;|")
+    return has_header or any("\t" in line for line in lines)
 
 
-def _named_columns(source: Source, header: list[str], label: str | None) -> Columns:
-    found: dict[str, int | None] = {}
-    for role, wanted in _chosen(source).items():
-        found[role] = find_column(header, wanted, USUAL[role])
-        if found[role] is None and not wanted and role in ("name", "id"):
-            alike = [at for at, name in enumerate(header) if column_key(name).endswith(f" {role}")]
-            found[role] = alike[0] if len(alike) == 1 else None
-        if found[role] is None and wanted:
-            raise no_column(source, wanted, header, f"--{role}-column")
-    if found["name"] is None:
-        raise no_column(source, "name", header, "--name-column")
-    if found["label"] is None and not label:
-        raise no_column(source, "label", header, f"--label-column, or pass the list as LABEL={source.path}")
-    is_count = found["weight"] is not None and column_key(header[found["weight"]]) in ("count", "population")
-    return Columns(found["name"], found["label"], found["id"], found["weight"], is_count)
+class _RowReader:
+    """Makes an entry of each name or alias of a row, under each of the row's labels and IDs."""
+
+    def __init__(self, source: Source, columns: Columns, sample: list[list[str]]) -> None:
+        columns.report(source)
+        self.source, self.columns, header = source, columns, columns.header
+        self.has_id_lists = columns.id is not None and header_words(header[columns.id]).endswith("s")
+        self.weights = WeightColumn(source, "" if columns.weight is None else header[columns.weight])
+        self.aliases = {
+            at: AliasColumn(source, header[at], [row[at] for row in sample if at < len(row)])
+            for at in columns.aliases
+        }
+
+    def entries(self, line: int, cells: Sequence[object], weight: float | None) -> Iterator[Entry]:
+        """A cell is text or, in a record, any value, such as a list."""
+        columns = self.columns
+        names = self._members(cells, columns.name)
+        for at, aliases in self.aliases.items():
+            cell = cells[at]
+            names += aliases.split(line, cell) if isinstance(cell, str) else self._members(cells, at)
+        cell = None if columns.id is None else cells[columns.id]
+        is_packed = isinstance(cell, str) and _MAY_BE_SEVERAL.search(cell)
+        ids = split_ids(str(cell), self.has_id_lists) if is_packed else self._members(cells, columns.id)
+        for name, label, id_ in product(*map(_distinct, (names, self._members(cells, columns.label), ids))):
+            yield Entry(line, name, label, id_, weight)
+
+    def _members(self, cells: Sequence[object], at: int | None) -> list[str]:
+        if at is None:
+            return [""]
+        cell = cells[at]
+        if isinstance(cell, str):
+            return [cell]
+        members = cell if isinstance(cell, list) else [cell]
+        if any(isinstance(member, dict | list) for member in members):
+            raise self.source.error(
+                f"{quote(cell)}, under {self.columns.title(at)}, is not a string or a list of strings. "
+                "Choose other keys with --name-column, --label-column, --id-column or --alias-column."
+            )
+        return list(map(cell_text, members))
 
 
-def _refuse_doubt(source: Source, rows: list[list[str]], seconds: list[str]) -> None:
-    """Stop where rows with no known header do not look like names followed by IDs or labels."""
-    firsts = [row[0].strip() for row in rows]
-    coded = [bool(_DIGIT.search(cell)) for cell in seconds]
-    has_unknown_header = len(seconds) > 3 and not coded[0] and all(coded[1:])
-    are_names = len(set(seconds)) == len(seconds) > 2 and 2 * sum(coded) < len(coded)
-    starts_with_ids = all(map(str.isdecimal, firsts[1:] or firsts)) or (
-        are_names and all(map(_CODE.fullmatch, firsts))
-    )
-    if has_unknown_header or (seconds and starts_with_ids):
-        raise no_column(source, "name", rows[0], "--name-column")
-    if source.suffix == ".csv":
-        is_ragged = bool(seconds) and min(map(len, rows)) == 1
-        is_unclear = is_ragged or any(cell.startswith(" ") and not _DIGIT.search(cell) for cell in seconds)
-    else:
-        is_unclear = not seconds and all(re.search(rf"[,;]{_CODE.pattern}$", cell) for cell in firsts)
-    if is_unclear:
-        raise source.error(
-            "with no header, it is unclear whether commas or semicolons part columns or belong to names. "
-            "Add a header such as name,id or, for one name a line, give --list-format lines."
-        )
-
-
-def _unnamed_columns(source: Source, rows: list[list[str]], label: str | None) -> Columns:
-    """Name then ID or, where the second column holds a few words without digits, name, label and ID."""
-    width = max(map(len, rows))
-    if source.options.name_column:
-        is_number = source.options.name_column.isdecimal()
-        return _named_columns(source, [""] * width if is_number else rows[0], label)
-    seconds = [row[1] for row in rows if len(row) > 1 and row[1].strip()]
-    _refuse_doubt(source, rows, seconds)
-    chosen = {role: find_column([""] * width, wanted, ()) for role, wanted in _chosen(source).items()}
-    if any(at is not None for at in chosen.values()):
-        if chosen["label"] is None:
-            needs_label(source, label)
-        return Columns(0, chosen["label"], chosen["id"], chosen["weight"])
-    is_labelled = (
-        len(seconds) == len(rows) and not any(map(_DIGIT.search, seconds)) and len(set(seconds)) <= 30
-    )
-    if is_labelled and (not label or {cell.strip().lower() for cell in seconds} == {label.lower()}):
-        log.info("%s: no header, so the columns are read as name, label and ID.", source.path)
-        columns = Columns(0, 1, 2, None)
-    else:
-        needs_label(source, label)
-        columns = Columns(0, None, 1, None)
-    unused = max(map(filled, rows)) - (columns.id or 0) - 1
-    source.notes.add("columns left out for want of a header", count=max(unused, 0))
-    return columns
+def _distinct(values: list[str]) -> list[str]:
+    """The values that are not blank, each once, or else one blank."""
+    if len(values) == 1:
+        return [values[0].strip()]
+    return list(dict.fromkeys(filter(None, map(str.strip, values)))) or [""]
 
 
 def _below_title(source: Source, table: Table) -> Table:
@@ -173,52 +100,63 @@ def _below_title(source: Source, table: Table) -> Table:
     return Table(None, body, chain([first], table.rows))
 
 
-def read_name_table(source: Source, label: str | None) -> Iterator[Names]:
-    table = read_table(source, lambda cells: _is_header(source, cells), comments=True)
-    table = table if table.header else _below_title(source, table)
+def _find_table(source: Source, label: str | None) -> Table:
+    table = read_table(source, partial(is_header, source, label=label), comments=True)
     if table.header:
-        columns, width = _named_columns(source, table.header, label), len(table.header)
+        return table
+    table = _below_title(source, table)
+    if table.sample and source.options.list_header == "yes":
+        header = next(cells for _, cells in table.rows if filled(cells))
+        return Table([cell.strip() for cell in header], table.sample[1:], table.rows)
+    if table.sample and not source.options.list_header and count_header_words(table.sample[0][:1]):
+        log.warning(
+            "%s: %s is read as a name. If it is a header, give --list-header yes.",
+            source.path,
+            quote(table.sample[0][0]),
+        )
+    return table
+
+
+def read_name_table(source: Source, label: str | None) -> Iterator[Names]:
+    table = _find_table(source, label)
+    if table.header:
+        columns, width = named_columns(source, table.header, table.sample, label), len(table.header)
     elif table.sample:
-        columns, width = _unnamed_columns(source, table.sample, label), max(map(len, table.sample))
-        width = width if source.suffix == ".csv" else max(width, 2)
+        columns = unnamed_columns(source, table.sample, label)
+        if len(columns.header) == 1 and source.suffix != ".csv":  # IDs may begin below the sample.
+            columns = replace(columns, id=1, header=["", ""])
+        columns = replace(columns, header=[""] * (width := len(columns.header)))
     else:
         return
+    if columns.label is None and not label:
+        remedy = f"--label-column, or pass the list as LABEL={source.path}"
+        raise no_column(source, "label", table.header or table.sample[0], remedy)
+    is_bare = not table.header and max(map(len, table.sample)) == 1
+    reader = _RowReader(source, Columns([""], 0) if is_bare else columns, table.sample)
     while rows := list(islice(table.rows, CHUNK)):
         for source.line, cells in rows:
             if len(cells) > width and filled(cells[width:]):
                 raise source.error(f"{too_wide(cells, width)}. Mend it.")
         lines = [line for line, _ in rows]
         weights = None
-        if columns.weight is not None:
-            numbered = zip(lines, _column(rows, columns.weight), strict=True)
-            weights = [_weight(source, line, cell, columns.is_count) for line, cell in numbered]
+        if (at := columns.weight) is not None:
+            weights = reader.weights.read(lines, [cells[at] if at < len(cells) else "" for _, cells in rows])
         ids = None if columns.id is None else _column(rows, columns.id)
-        labels = label or _column(rows, columns.label or 0)
-        yield make_names(source, lines, _column(rows, columns.name), labels, ids, weights)
+        if is_bare and ids and any(ids):
+            reader, is_bare = _RowReader(source, columns, []), False
+        if columns.aliases or _MAY_BE_SEVERAL.search("".join(ids or ())):
+            padded = zip(*(_column(rows, at) for at in range(width)), strict=True)
+            entries = map(reader.entries, lines, padded, weights or [None] * len(rows))
+            yield from chunk_entries(source, chain.from_iterable(entries), label)
+        else:
+            labels = label or _column(rows, columns.label or 0)
+            yield make_names(source, lines, _column(rows, columns.name), labels, ids, weights)
+    reader.weights.finish()
 
 
 def _column(rows: list[Row], at: int) -> list[str]:
     cells = [cells[at].strip() if at < len(cells) else "" for _, cells in rows]
     return [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
-
-
-def _weight(source: Source, line: int, cell: str, is_count: bool = False) -> float:
-    """In a count, 1,500 and 1.500 are thousands. Elsewhere 0,5 is a half, and 1,500 is unclear."""
-    if is_count and _THOUSANDS.fullmatch(cell):
-        return float(re.sub(r"\D", "", cell))
-    try:
-        weight = float(
-            cell.replace(",", ".") if re.fullmatch(r"0,\d+|\d+,(?!\d{3}$)\d+", cell) else cell or 0
-        )
-    except ValueError:
-        weight = math.nan
-    if not math.isfinite(weight):
-        source.line = line
-        raise source.error(
-            f"the weight {quote(cell)} is not a plain number. Write it like 1234.5, "
-            "or choose another column with --weight-column."
-        )
-    return weight
 
 
 def read_name_records(source: Source, label: str | None) -> Iterator[Names]:
@@ -227,25 +165,14 @@ def read_name_records(source: Source, label: str | None) -> Iterator[Names]:
 
 
 def _record_entries(source: Source, label: str | None) -> Iterator[Entry]:
-    keys: list[str] | None = None
+    readers: dict[tuple[str, ...], _RowReader] = {}
     for record in read_records(source):
-        if list(record) != keys:
-            keys = list(record)
-            columns = _named_columns(source, keys, label or "given by each record")
-        values = list(record.values())
-        cells = ["" if at is None else values[at] for at in (columns.label, columns.id, columns.weight)]
-        own_label, id_, weight = (cell_text(cell).strip() for cell in cells)
-        number = None if columns.weight is None else _weight(source, source.line, weight)
-        for name in _names(record, values[columns.name]):
-            if isinstance(name, dict | list):
-                raise source.error(f"the name {quote(name)} is not a string. Choose another --name-column.")
-            yield Entry(source.line, cell_text(name), own_label, id_, number)
-
-
-def _names(record: Record, value: object) -> list[object]:
-    """The name or names of a record, and its list of aliases if it has one."""
-    names = list(value) if isinstance(value, list) else [value]
-    for key in ("aliases", "synonyms"):
-        if isinstance(record.get(key), list) and record[key] is not value:
-            names += record[key]
-    return names
+        keys, values = tuple(record), list(record.values())
+        if not (reader := readers.get(keys)):
+            sample = [list(map(cell_text, values))]
+            reader = readers[keys] = _RowReader(source, named_columns(source, keys, sample, label), [])
+        at = reader.columns.weight
+        weight = None if at is None else reader.weights.read_cell(source.line, cell_text(values[at]))
+        yield from reader.entries(source.line, values, weight)
+    for reader in readers.values():
+        reader.weights.finish()

@@ -10,6 +10,11 @@ from namelore.formats.source import Source, quote
 LONGEST_NAME = 2000
 CHUNK = 1000
 """Rows that are parsed together. With many more, the garbage collector takes half the time."""
+COMMON_LABELS = frozenset(
+    {"PER", "PERS", "PERSON", "ORG", "ORGANIZATION", "ORGANISATION", "LOC", "LOCATION", "GPE", "MISC"}
+    | {"PRODUCT", "EVENT", "DRUG", "CHEMICAL", "DISEASE", "GENE", "PROTEIN"}
+)
+"""Words by which a column of labels is known, in a list that has no header."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ log = logging.getLogger(__name__)
 
 MALFORMED = "malformed lines or records skipped"
 NAMED_IN_FULL = 10
+ROLES = ("sheet", "name", "label", "ID", "weight", "aliases", "left")
 
 
 class Notes:
@@ -17,6 +18,12 @@ class Notes:
         self._subject = subject
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str] = {}
+        self._taken: dict[str, dict[str, None]] = {}
+
+    def took(self, role: str, *columns: str) -> None:
+        """Record what a list's columns were taken as: one of ROLES."""
+        if columns:
+            self._taken.setdefault(role, {}).update(dict.fromkeys(columns))
 
     def add(self, what: str, place: str = "", count: int = 1) -> None:
         """Count something, worded as a plural: "blank names skipped"."""
@@ -35,10 +42,18 @@ class Notes:
 
     def __exit__(self, error: object, *_: object) -> None:
         if error is None:
+            if "name" in self._taken:
+                taken = (f"{role}: {_few(list(self._taken[role]))}" for role in ROLES if role in self._taken)
+                log.info("%s: %s.", self._subject, "; ".join(taken))
             for what, count in self._counts.items():
                 place = self._first[what].replace(f"{self._subject}:", "line ", 1)
                 first = f" (first at {place})" if place not in ("", str(self._subject)) else ""
                 log.warning("%s: %s: %s%s.", self._subject, what, f"{count:,}", first)
+
+
+def _few(columns: list[str]) -> str:
+    more = len(columns) - NAMED_IN_FULL
+    return ", ".join(columns[:NAMED_IN_FULL]) + (f" and {more:,} more" if more > 0 else "")
 
 
 class Note(NamedTuple):

@@ -39,6 +39,13 @@ def _pairs(source: Source) -> Iterator[tuple[str, str]]:
 
 
 def entries(source: Source) -> Iterator[Entry]:
+    for role, taken in (
+        ("name", "name"),
+        ("ID", "id"),
+        ("aliases", "EXACT synonyms"),
+        ("left", "other tags"),
+    ):
+        source.notes.took(role, taken)
     stanza, id_, is_obsolete = "", "", False
     names: list[tuple[int, str]] = []
     for tag, value in chain(_pairs(source), [("[End]", "")]):

@@ -25,6 +25,8 @@ def _word(token: object) -> str | None:
 
 def entries(source: Source) -> Iterator[Entry]:
     """Tokens are joined by a space, which matching does not mind."""
+    source.notes.took("name", "'pattern'")
+    source.notes.took("ID", "any 'id'")
     for record in read_records(source):
         pattern = record.get("pattern")
         if not isinstance(pattern, str | list):

@@ -131,26 +131,45 @@ def _continued(
 
 
 def _workbook_rows(source: Source) -> Iterator[Row]:
+    from zipfile import BadZipFile
+
     from python_calamine import CalamineError, CalamineWorkbook
 
-    wanted = source.options.sheet
+    from namelore.formats.number_formats import shown_codes
+
+    wanted, content = source.options.sheet, source.stream.read()
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.stream.read()))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [name for name in workbook.sheet_names if wanted is None or name.lower() == wanted.lower()]
         sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         sheets = [sheet for sheet in sheets if sheet.start is not None]
-    except CalamineError as error:
+        shown = shown_codes(content, sheets[0].name) if len(sheets) == 1 else {}
+    except (CalamineError, BadZipFile, SyntaxError, LookupError, ValueError) as error:
         raise source.error(f"cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
     if len(sheets) > 1 or not names:
         cause = "several sheets hold data" if names else f'no sheet is named "{wanted}"'
-        raise source.error(f"{cause} (found: {', '.join(workbook.sheet_names)}). Choose one with --sheet.")
+        raise source.error(
+            f"{cause} (found: {', '.join(workbook.sheet_names)}). Choose one with --sheet {source.path}=NAME."
+        )
+    if shown is None:
+        raise source.error(
+            "numbers shown with leading zeros cannot be read from XLS. Save it as XLSX or CSV."
+        )
     for sheet in sheets:
-        for number, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        source.notes.took("sheet", repr(sheet.name))
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+        for (row, column), text in shown.items():
+            rows[row][column] = text
+        for number, cells in enumerate(rows, 1):
             yield number, list(map(cell_text, cells))
+
+
+class Number(str):
+    """The text of a cell that was stored as a number, so that its point is surely a decimal point."""
 
 
 def cell_text(value: Any) -> str:
     """A typed cell as it was typed in: workbooks store the ID 2244 as 2244.0."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else Number(value)
     return "" if value is None else str(value)

@@ -3,20 +3,26 @@
 import codecs
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from itertools import chain
 from typing import IO, cast
 
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, open_input, suffix
 from namelore.formats.notes import Notes
-from namelore.formats.options import ReadOptions
+from namelore.formats.options import TEXTS, ReadOptions
 
 BLOCK = 1 << 20
 LONGEST_LINE = 1_000_000_000
 """In characters. A whole export may be one line of JSON."""
+UNMARKED = "it holds NUL characters, as UTF-16 without a byte-order mark does"
 _SAMPLED = 100_000
+_MARKS = {
+    "\ufeff".encode(name): name for name in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+}
 
 
 class Malformed(Exception):
@@ -26,11 +32,19 @@ class Malformed(Exception):
 class Source:
     """A stream that is read once, so that pipes work, but whose opening can be looked at first."""
 
-    def __init__(self, path: FilePath, stream: IO[bytes], options: ReadOptions, notes: Notes) -> None:
+    def __init__(
+        self,
+        path: FilePath,
+        stream: IO[bytes],
+        options: ReadOptions,
+        notes: Notes,
+        scopes: Sequence[str] = (TEXTS,),
+    ) -> None:
         self.path = "<stdin>" if os.fspath(path) == "-" else os.fspath(path)
         self.suffix = suffix(path)
         self.stream = stream
-        self.options = options
+        self.scopes = scopes
+        self.options = self._chosen = options.for_file(path, scopes)
         self.notes = notes
         self.wants_entities = True
         """False for text about to be tagged, whose entities are neither read nor checked."""
@@ -53,6 +67,17 @@ class Source:
 
     def error(self, message: str) -> NameloreError:
         return NameloreError(f"{self.place}: {message}")
+
+    def misdecoded(self, cause: str, example: str = "utf-16-le") -> NameloreError:
+        file = "-" if self.path == "<stdin>" else self.path
+        return self.error(
+            f"{cause}. Save the file as UTF-8, or name its encoding, "
+            f"as in --encoding {shlex.quote(f'{file}={example}')}"
+        )
+
+    def open_companion(self, path: FilePath) -> AbstractContextManager["Source"]:
+        """Open another file of the same list, with the options that were chosen for this one."""
+        return open_source(path, self._chosen, self.notes, self.scopes)
 
     def reject(self, cause: object) -> None:
         """Stop at a malformed line or record, or name it and go on where that was asked for."""
@@ -94,7 +119,11 @@ class Source:
         return "".join(self.blocks())
 
     def _decode(self) -> Iterator[str]:
-        encoding = self.options.encoding
+        read = cast(io.BufferedIOBase, self.stream).read1
+        data = read(BLOCK)
+        marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
+        encoding = marked or self.options.encoding
+        self.options = replace(self.options, encoding=encoding)
         try:
             "".encode(encoding)
         except LookupError:
@@ -103,16 +132,15 @@ class Source:
         pending: list[str] = []
         line, length, is_first = 1, 0, True
         while True:
-            data = cast(io.BufferedIOBase, self.stream).read1(BLOCK)
             try:
                 text = decoder.decode(data, final=not data)
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
                     line += error.object.count(b"\n", 0, error.start)
-                raise NameloreError(
-                    f"{self.path}:{line}: these bytes are not {encoding.upper()}. Save the file as UTF-8, "
-                    "or name its encoding with --encoding (such as cp1252 or utf-16)."
-                ) from None
+                self.line, example = line, "utf-16-le" if b"\0" in data else "cp1252"
+                raise self.misdecoded(f"these bytes are not {encoding.upper()}", example) from None
+            if is_first and not marked and _lone_nuls(text) > max(7, len(text) // 50):
+                raise self.misdecoded(UNMARKED, "utf-16-be" if text[0] == "\0" else "utf-16-le")
             line += text.count("\n")
             cut = text.rfind("\n") + 1
             if cut or not data:
@@ -130,6 +158,12 @@ class Source:
                     f"{self.path}:{line}: a line is over the limit of {LONGEST_LINE:,} characters. "
                     "Save the file with one record a line."
                 )
+            data = read(BLOCK)
+
+
+def _lone_nuls(text: str) -> int:
+    """The NUL characters, less those in the runs that a damaged file may have."""
+    return text.count("\0") - 2 * text.count("\0\0") if "\0" in text else 0
 
 
 def with_lf(block: str) -> str:
@@ -145,9 +179,11 @@ def split_lines(block: str, most: int = -1) -> list[str]:
 
 
 @contextmanager
-def open_source(path: FilePath, options: ReadOptions, notes: Notes) -> Iterator[Source]:
+def open_source(
+    path: FilePath, options: ReadOptions, notes: Notes, scopes: Sequence[str] = (TEXTS,)
+) -> Iterator[Source]:
     with open_input(path) as stream:
-        yield Source(path, stream, options, notes)
+        yield Source(path, stream, options, notes, scopes)
 
 
 def quote(text: object, most: int = 60) -> str:

@@ -45,7 +45,8 @@ def read_table(source: Source, is_header: Callable[[list[str]], bool], comments:
         if is_header(cells):
             above = [row for row in head[:at] if filled(row[1])]
             is_set_apart = bool(above) and line > above[-1][0] + 1 and len(above) <= LONGEST_TITLE
-            if is_set_apart or all(filled(row) < filled(cells) for _, row in above):
+            widest = filled(cells) - 1 if len(above) <= LONGEST_TITLE else min(2, filled(cells) - 1)
+            if is_set_apart or all(filled(row) <= widest for _, row in above):
                 source.notes.add("rows above the header skipped", count=len(above))
                 header, head = [cell.strip() for cell in cells], head[at + 1 :]
                 break

@@ -1,6 +1,7 @@
 """From the lists that users name, `LABEL=FILE`, `FILE` or `INDEX`, to indexes."""
 
 import os
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,13 @@ import numpy as np
 
 from namelore.core.arrays import is_array_file
 from namelore.core.errors import NameloreError
-from namelore.core.files import FilePath, is_stream
+from namelore.core.files import FilePath, is_stream, suffix
 from namelore.core.progress import progress
-from namelore.formats.lists import Names, read_names
-from namelore.formats.options import ReadOptions
+from namelore.formats.lists import Names, list_format, list_scopes, read_names
+from namelore.formats.notes import HeldNotes
+from namelore.formats.options import DEFAULTS, TABLE_OPTIONS, TEXTS, ReadOptions
+from namelore.formats.rows import WORKBOOKS
+from namelore.formats.source import open_source
 from namelore.gazetteer.index import ANY_LABEL, Index, Policy, build_index, chunks_of, open_index
 
 
@@ -42,6 +46,43 @@ def parse_lists(lists: Lists) -> list[ListFile]:
     return parsed
 
 
+def refuse_shared_options(options: ReadOptions, texts: Iterable[FilePath], lists: Iterable[ListFile]) -> None:
+    """Refuse an encoding, sheet or list option that could be meant for any of several files."""
+    files = [(os.fspath(path), (TEXTS,)) for path in texts]
+    inputs = dict.fromkeys([*files, *((path, list_scopes(label)) for label, path in lists)])
+    for name in ("encoding", "sheet", "list_format", *TABLE_OPTIONS):
+        if (value := getattr(options, name)) == getattr(DEFAULTS, name) or len(inputs) < 2:
+            continue
+        unset = replace(options, **{name: None})  # type: ignore[arg-type]
+        reached = [
+            path
+            for path, scopes in inputs
+            if getattr(unset.for_file(path, scopes), name) is None and _bears_on(name, path, scopes, options)
+        ]
+        if len(set(reached) if name == "encoding" else reached) > 1:
+            flag, shown = "--" + name.replace("_", "-"), ", ".join(reached[:3])
+            raise NameloreError(
+                f"{flag} {value} could be meant for any of {len(reached)} files ({shown}). Say which, as in "
+                f"{flag} {shlex.quote(f'{reached[-1]}={value}')}. In place of a file, write a list's label, "
+                "texts, lists, or '*' for all."
+            )
+
+
+def _bears_on(option: str, path: str, scopes: tuple[str, ...], options: ReadOptions) -> bool:
+    if option == "sheet":
+        return suffix(path) in WORKBOOKS
+    if is_array_file(path):
+        return False
+    if option == "encoding":
+        return suffix(path) not in (*WORKBOOKS, ".parquet", ".spacy")
+    if scopes == (TEXTS,):
+        return False
+    if option in ("list_format", "list_header") or is_stream(path):
+        return True
+    with open_source(path, options, HeldNotes(), scopes) as source:
+        return list_format(source) not in ("lines", "gazette", "obo", "geonames", "patterns")
+
+
 def _carries_labels(path: str, options: ReadOptions) -> bool:
     try:
         return not is_stream(path) and next(read_names(path, None, options), None) is not None
@@ -53,6 +94,7 @@ def read_lists(
     files: list[ListFile], options: ReadOptions, policy: Policy = "evidence"
 ) -> Iterator[tuple[str, Names]]:
     """Chunks of entries, each with its file's name."""
+    refuse_shared_options(options, (), files)
     with progress("Reading names") as advance:
         for label, path in files:
             if is_array_file(path):
