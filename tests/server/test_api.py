@@ -195,7 +195,7 @@ def test_schemathesis_finds_no_fault(client):
     schema = schemathesis.openapi.from_url(client.url + "openapi.json")
     schema.validate()
     wanted = [checks.status_code_conformance, checks.response_schema_conformance]
-    paths, statuses = ["/tag", "/tag/batch", "/draw", "/names", "/names/remove"], set()
+    paths, statuses = ["/tag", "/tag/batch", "/draw", "/names", "/names/remove", "/names/undo"], set()
     for path, mode in product(paths, schemathesis.GenerationMode):
 
         @settings(max_examples=15, suppress_health_check=list(HealthCheck))
@@ -207,4 +207,4 @@ def test_schemathesis_finds_no_fault(client):
             statuses.add((case.path, response.status_code))
 
         probe()
-    assert statuses >= set(product(paths, (200, 422)))
+    assert statuses >= set(product(paths, (200, 422))) - {("/names/undo", 200)}

@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from namelore.gazetteer.layers import Additions, Layer, holds_additions, index_a
 from namelore.gazetteer.snapshot import Snapshot
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import tokenise
+
+_Key = TypeVar("_Key")
 
 
 class _Found(NamedTuple):
@@ -50,6 +52,8 @@ class Gazetteer:
         self._log: dict[int, Edit] = {}
         self._added: dict[int, list[int]] = {}
         """For each key, the numbers of the additions that are in force."""
+        self._alike: dict[tuple[str, str | None], list[int]] = {}
+        """The same for each name and ID, so that a repeat is seen quickly among a name's many IDs."""
         self._removed: dict[int, list[int]] = {}
         """For each key, the numbers of the removals, oldest first."""
         self._taken: dict[int, list[_Found]] = {}
@@ -81,12 +85,13 @@ class Gazetteer:
         identifier = "" if id is None else str(id)
         edit = Edit(0, "add", name.strip(), label.strip(), identifier or None, policy, weight)
         with self._lock:
+            alike = map(self._addition, self._alike.get((edit.name, edit.id), ()))
             is_repeat = any(
                 (found.entry.name, found.entry.id) == (edit.name, identifier)
                 and edit.covers(found.entry, found.policy)
                 and (not weight or np.float32(weight) == np.float32(found.entry.weight))
                 and not found.was_trained_on  # The model weighs an added name apart from those lists.
-                for found in self._look_up(keys)
+                for found in (*self._in_lists(keys), *alike)
             )
             return None if is_repeat else self._append(edit, keys)
 
@@ -256,13 +261,23 @@ class Gazetteer:
 
     def _put_addition(self, edit: Edit, keys: list[int]) -> None:
         _file(self._added, keys, edit.number)
+        _file(self._alike, [(edit.name, edit.id)], edit.number)
         self._additions.put(edit)
 
     def _drop_addition(self, edit: Edit, keys: list[int]) -> None:
         _unfile(self._added, keys, edit.number)
+        _unfile(self._alike, [(edit.name, edit.id)], edit.number)
         self._additions.drop(edit, self._next_version)
 
-    def _look_up(self, wanted: list[int]) -> list[_Found]:
+    def _look_up(self, keys: list[int]) -> list[_Found]:
+        added = sorted({number for key in keys for number in self._added.get(key, ())})
+        return [*self._in_lists(keys), *map(self._addition, added)]
+
+    def _addition(self, number: int) -> _Found:
+        edit = self._log[number]
+        return _Found(edit.entry(), edit.policy or "evidence", None, number)
+
+    def _in_lists(self, wanted: list[int]) -> list[_Found]:
         """What training mined is part of the model, and no entry of the user's."""
         found = {}
         for layer in self._lists:
@@ -275,16 +290,15 @@ class Gazetteer:
                         entry, is_trained = layer.index.entry(place), source.channel is not None
                         found[layer, row] = _Found(entry, source.policy, layer, row, is_trained)
                     place += 1
-        added = (self._log[n] for n in sorted({n for key in wanted for n in self._added.get(key, ())}))
-        return [*found.values(), *(_Found(e.entry(), e.policy or "evidence", None, e.number) for e in added)]
+        return list(found.values())
 
 
-def _file(numbers: dict[int, list[int]], keys: list[int], number: int) -> None:
+def _file(numbers: dict[_Key, list[int]], keys: list[_Key], number: int) -> None:
     for key in keys:
         numbers.setdefault(key, []).append(number)
 
 
-def _unfile(numbers: dict[int, list[int]], keys: list[int], number: int) -> None:
+def _unfile(numbers: dict[_Key, list[int]], keys: list[_Key], number: int) -> None:
     for key in keys:
         numbers[key].remove(number)
         if not numbers[key]:
