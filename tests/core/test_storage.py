@@ -1,4 +1,5 @@
 import json
+import os
 import zlib
 from pathlib import Path
 
@@ -98,3 +99,13 @@ def test_a_newer_or_edited_manifest_is_refused(tmp_path, change, message):
 def test_a_full_disk_is_explained():
     with pytest.raises(NameloreError, match=r"/dev/full: .* Make room"), open_output("/dev/full") as stream:
         stream.write(b"text")
+
+
+@pytest.mark.skipif(not Path("/dev/fd").exists(), reason="needs pipes that have a path")
+def test_a_pipe_can_be_an_output(tmp_path):
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as pipe, os.fdopen(writing, "wb"):
+        refuse_overwrite(f"/dev/fd/{writing}", [tmp_path])
+        with open_output(f"/dev/fd/{writing}") as stream:
+            stream.write(b"text")
+        assert pipe.read(4) == b"text"

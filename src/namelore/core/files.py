@@ -168,7 +168,7 @@ def refuse_overwrite(output: FilePath, inputs: Iterable[FilePath]) -> None:
         places = [path, *path.parents, *([path.with_suffix(".txt")] if path.suffix == ".ann" else [])]
         is_inside = target.is_file() and path in target.parents
         if path.exists() and (
-            is_inside or any(place.exists() and target.samefile(place) for place in places)
+            is_inside or any(place.exists() and place.samefile(output) for place in places)
         ):
             raise NameloreError(
                 f"{output}: writing here would replace the input {given}. Choose another path."
