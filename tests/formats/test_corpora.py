@@ -78,6 +78,8 @@ def test_webanno(read, found, save):
         ("Rome", "LOC", None),
         ("Bern", "LOC", None),
     ]
+    for end in "\r", "\r\n":
+        assert read("a.tsv", WEBANNO.replace("\n", end))[0].entities == document.entities
     assert [d.text for d in read_texts(save("a.tsv", WEBANNO))] == [document.text]
     assert found("a.tsv", WEBANNO, tag_columns=("PosValue",)) == [("Bank", "N"), ("Oslo", "N")]
     with pytest.raises(NameloreError, match=r"POS\.PosValue, Term\.identifier, Term\.value.*--tag-column"):

@@ -59,6 +59,11 @@ def test_the_order_of_keys_does_not_bring_a_guess_back(read, notes, change):
     assert "--from native" in notes.text
 
 
+def test_tags_added_to_a_suggestion_replace_it(found):
+    tagged = {"tokens": TEXT.split(), "ner_tags": ["B-PER", "I-PER", "O", "O"]}
+    assert found("a.jsonl", [written(GUESS) | tagged]) == RIGHT
+
+
 def test_a_rejected_suggestion_is_not_gold(read):
     assert read("a.jsonl", [written(GUESS) | {"answer": "reject"}]) == []
 

@@ -12,7 +12,7 @@ ROW = "\t_" * 7
     ("name", "content", "cause"),
     [
         ("a.conll", "Ada PER||\nleft O\n", ":1: .*not a tag"),
-        ("a.conll", "Ada\tB-PER" + "|B-X" * 200 + "\nleft\tO\n", ":1: .*not a tag"),
+        ("a.conll", "Ada\tB-PER" + "|B-X" * 200 + "\nleft\tO\n", ":1: .*201 layers"),
         ("a.conllu", f"{HUGE}\tAda{ROW}\tNER=B-PER\n", ":1: the ID is not like"),
         ("a.pubtator", f"1|t|Ada\n1\t0\t{HUGE}\tAda\tPER\n", ":2: a mention needs"),
     ],

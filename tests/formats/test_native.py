@@ -58,6 +58,8 @@ def test_unlabelled_empty_and_partial_records_differ(read):
         ('{"text": "\\ud83d\\ude00 \\uDE00 a"}', "uDE00 is a lone surrogate"),
         ('{"text": "\\ud83d\\ude00 \\\\ud800", }', "not a JSON object"),
         ('{"text": "cut sh', "not a JSON object"),
+        ('{"text": "a", "year": NaN}', "NaN is no JSON value"),
+        ('{"text": "NaN, a",}', "not a JSON object"),
         ("[1, 2]", "not a JSON object"),
     ],
 )

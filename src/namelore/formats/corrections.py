@@ -4,14 +4,17 @@ Prodigy, doccano and Label Studio keep the keys that they do not know. So when n
 in one of them, the export still has the old `entities` beside what the person marked.
 """
 
-from namelore.formats import doccano, label_studio, prodigy
+from namelore.formats import doccano, label_studio, prodigy, tokenised
 from namelore.formats.records import Record
 
 _WRITTEN_AFTER_ENTITIES = ("partial", "token_offsets")
+_NATIVE_KEYS = frozenset({"id", "text", "entities", *_WRITTEN_AFTER_ENTITIES})
 
 
 def correcting_tool(record: Record) -> str | None:
     """The format whose spans replace the `entities` of a native record, if there is one."""
+    if record.keys() <= _NATIVE_KEYS:
+        return None
     if prodigy.is_answered(record):
         return "prodigy"
     if any(map(label_studio.holds_regions, record.values())):
@@ -31,4 +34,6 @@ def correcting_tool(record: Record) -> str | None:
         "Comments" in signs or (is_guess and "label" in record)
     ):
         return "doccano"
+    if is_guess and "ner_tags" in record and tokenised.is_hugging_face(record):
+        return "huggingface"
     return "prodigy" if is_guess and record.get("spans") == [] else None

@@ -106,7 +106,7 @@ def _read(
 
     with Notes("<stdin>" if os.fspath(path) == "-" else path) as notes:
         if wants_entities:
-            members += map(os.fspath, member_files(files_of(path, options, HeldNotes()), options))
+            members.extend(map(str, member_files(files_of(path, options, HeldNotes()), options)))
         documents = read_files(path, options, notes, read)
         yield from watch_labels(documents, notes) if wants_entities else documents
 

@@ -54,7 +54,9 @@ def _is_region(value: object) -> bool:
 
 
 def holds_regions(value: object) -> bool:
-    return isinstance(value, list) and any(map(_is_region, value))
+    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        return False
+    return "label" not in value[0] and any(map(_is_region, value))
 
 
 def authorship(record: Record) -> Authorship | None:

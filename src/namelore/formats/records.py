@@ -19,6 +19,7 @@ _SPREAD = re.compile(r"\s*(\[|\{\s*\n|[^\n]*[\[{,]\s*\n\s+\S)")
 _BETWEEN = re.compile(r"[\s,]*")
 _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 """A pair of surrogates, a lone one (the group), or any other escape."""
+_NO_NUMBER = re.compile(r"\b(?:NaN|Infinity)(?=\s*[,\]}])")
 _decode = msgspec.json.Decoder(Record).decode
 
 
@@ -53,7 +54,9 @@ def _fault(piece: str, error: Exception) -> str:
     lone = next((match[1] for match in _ESCAPE.finditer(piece) if match[1]), None)
     if lone and piece.rstrip().endswith("}"):
         return f"\\{lone} is a lone surrogate: half of a character, as when a text is cut inside an emoji"
-    return f"not a JSON object ({error})"
+    if number := _NO_NUMBER.search(re.sub(r'"[^"]*"', "", _ESCAPE.sub("", piece))):
+        return f"{number[0]} is no JSON value (a missing one is written null)"
+    return f"not a JSON object ({error}): {quote(piece)}"
 
 
 def _spread(source: Source) -> Iterator[tuple[int, str]]:

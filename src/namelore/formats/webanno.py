@@ -26,10 +26,13 @@ def _unescape(value: str) -> str:
 
 def _label_columns(source: Source) -> list[tuple[int, int | None]]:
     """The columns that hold labels, each with its layer's column of IDs. They count from after the token."""
-    columns = []
-    for declared in re.findall(r"^#T_SP=(.*\S)", source.head(), re.MULTILINE):
-        layer, *features = declared.split("|")
-        columns += [f"{layer.rpartition('.')[2]}.{feature}" for feature in features or [""]]
+    columns: list[str] = []
+    for line in source.sample():
+        if line.startswith("#T_SP="):
+            layer, *features = line.removeprefix("#T_SP=").strip().split("|")
+            columns += [f"{layer.rpartition('.')[2]}.{feature}" for feature in features or [""]]
+    if not columns:
+        return []
     wanted = source.options.tag_columns or (columns if len(columns) == 1 else ["NamedEntity.value"])
     chosen = []
     for name in wanted:
@@ -46,8 +49,7 @@ def _label_columns(source: Source) -> list[tuple[int, int | None]]:
 
 def read(source: Source) -> Iterator[Document]:
     """One document, whose text is rebuilt from the tokens and the gaps between their offsets."""
-    has_layers = source.wants_entities and "\n#T_SP=" in source.head()
-    columns = _label_columns(source) if has_layers else []
+    columns = _label_columns(source) if source.wants_entities else []
     pieces: list[str] = []
     tokens: list[tuple[int, int]] = []
     spans: dict[object, Span] = {}
