@@ -135,6 +135,11 @@ def test_the_whole_column_decides_what_a_point_means(save, header, cells, weight
             rows(path)
 
 
+def test_a_row_of_totals_is_no_name_but_a_firm_called_total_is(save):
+    assert rows(save("a.csv", "name,count\na,2\nb,3\nTotal,5\n")) == [("a", 2), ("b", 3)]
+    assert rows(save("a.csv", "name,count\na,2\nb,3\nTotal,4\n"))[-1] == ("Total", 4)
+
+
 def test_a_stored_number_is_never_in_doubt(save, workbook):
     assert rows(workbook(S=[["name", "weight"], ["a", 1.125]])) == [("a", 1.125)]
     assert rows(save("a.jsonl", [{"name": "a", "count": 1.125}])) == [("a", 1.125)]
@@ -239,6 +244,8 @@ def test_geonames_divisions(save):
         ("Master of (Arts|Laws)\tDEGREE\n", "RegexNER"),
         ("Oslo\tCITY\tLOCATION,MISC\t2.0\n", "RegexNER"),
         ("salt|D1|x\ntar|D2|y\n", "bars"),
+        ("4,salt,,0.5\n5,tar,,0.7\n", "commas"),
+        ("```\nsalt\n```\n", "Markdown"),
         ("Os".encode("utf-16-le"), "UTF-16"),
     ],
 )

@@ -59,6 +59,8 @@ def test_each_sheet_of_one_workbook_has_its_own_use(workbook):
     files = ["--names", f"PER={book}", "--names", f"LOC={book}", "-i", book]
     with pytest.raises(NameloreError, match="any of 3 files"):
         tagged(*files, "--sheet", "A")
+    with pytest.raises(NameloreError, match="given 3 times"):
+        tagged(*files, "--sheet", f"{book}=T")
     sheets = ["--sheet=texts=T", "--sheet=lists=A", "--sheet=LOC=B"]
     assert tagged(*files, *sheets) == [("Ida", "PER"), ("Oslo", "LOC")]
 

@@ -104,7 +104,8 @@ def _scope_options(given: dict[str, Any], arguments: dict[str, Any]) -> ReadOpti
         for written in given.pop(name, ()):
             key, _, value = written.rpartition("=")
             if key and (Path(key).exists() or "*" in key or any(closeness(key, *file) for file in inputs)):
-                per_file.setdefault(key, {})[name] = value
+                if per_file.setdefault(key, {}).setdefault(name, value) != value:
+                    raise NameloreError(f"{flag} has two values for {key}. Give each as {flag} LABEL=VALUE.")
             elif key and name != "sheet" and not name.endswith("_column"):
                 raise NameloreError(
                     f'{flag} {written}: "{key}" is no file or label of this command. Check it.'

@@ -40,7 +40,7 @@ _RELATED = _phrases("parent owner manager country state region city category typ
 """In a column such as "parent id", the IDs are those of something else."""
 _DIGIT = re.compile(r"\d")
 _CODE = re.compile(r"\S*[\d_:/]\S*|[A-Z.]+(?:-\S+)?")
-_ENDS_IN_CODE = re.compile(r"[,;|][A-Za-z:_-]*\d+$")
+_LIKE_A_ROW = re.compile(r"\||[^\W\d]{2}[,;]\S|[,;][A-Za-z:_-]*\d+$")
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,16 @@ class Columns:
         return quote(self.header[at], 30) if self.header[at] else f"column {at + 1}"
 
     def report(self, source: Source) -> None:
-        roles = {"name": [self.name], "label": [self.label], "ID": [self.id], "weight": [self.weight]}
-        for role, columns in (*roles.items(), ("aliases", self.aliases), ("left", self.left)):
-            source.notes.took(role, *(self.title(at) for at in columns if at is not None))
+        for role, at in (
+            ("name", self.name),
+            ("label", self.label),
+            ("ID", self.id),
+            ("weight", self.weight),
+        ):
+            if at is not None:
+                source.notes.took(role, self.title(at))
+        source.notes.took("aliases", *map(self.title, self.aliases))
+        source.notes.took("left", *map(self.title, self.left))
 
 
 def header_words(cell: str) -> str:
@@ -241,7 +248,7 @@ def refuse_unclear_separators(source: Source, rows: list[list[str]]) -> None:
         is_ragged = min(map(len, rows)) == 1
         is_unclear = is_ragged or any(row[1][:1] == " " and not _DIGIT.search(row[1]) for row in rows)
     else:
-        is_split = all(map(_ENDS_IN_CODE.search, firsts)) or all("|" in cell for cell in firsts)
+        is_split = sum(1 for cell in firsts if _LIKE_A_ROW.search(cell)) >= 0.9 * len(firsts)
         is_unclear = not seconds and len(firsts) > 1 and is_split
     if is_unclear:
         raise source.error(

@@ -12,7 +12,7 @@ from namelore.formats.source import Source, quote, split_lines
 log = logging.getLogger(__name__)
 
 _MOST_LINES = 200_000
-_GAZETTE_LINE = re.compile(r"([A-Z][A-Z_]{2,}) +(\S[^\t]*)")
+_GAZETTE_LINE = re.compile(r"([A-Z][A-Z_]{2,})[ \xa0]+(\S[^\t]*)")
 
 
 def line_chunks(source: Source) -> Iterator[tuple[Sequence[int], list[str]]]:
@@ -72,9 +72,9 @@ def _warn_of_title(source: Source, lines: list[str]) -> None:
 
 
 def _gazette_labels(lines: list[str]) -> list[str]:
-    """The first word of each line, if all are in capitals."""
+    """The first word of each line, if nearly all are in capitals."""
     found = [match[1] for line in lines if (match := _GAZETTE_LINE.fullmatch(line))]
-    return found if len(found) == len(lines) else []
+    return found if len(found) >= 0.9 * len(lines) else []
 
 
 def is_gazette(source: Source) -> bool:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, product, takewhile
+from itertools import chain, islice, product, repeat, takewhile
+from math import isclose
 
 from namelore.formats.list_cells import AliasColumn, WeightColumn, split_ids
 from namelore.formats.list_columns import (
@@ -24,6 +25,8 @@ from namelore.formats.tables import LONGEST_TITLE, Table, filled, no_column, rea
 
 log = logging.getLogger(__name__)
 
+_TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum")
+"""A last row like this is no name if its weight is the sum of the others."""
 _MAY_BE_SEVERAL = re.compile(r"[|;,\[]")
 
 
@@ -133,6 +136,7 @@ def read_name_table(source: Source, label: str | None) -> Iterator[Names]:
         raise no_column(source, "label", table.header or table.sample[0], remedy)
     is_bare = not table.header and max(map(len, table.sample)) == 1
     reader = _RowReader(source, Columns([""], 0) if is_bare else columns, table.sample)
+    total = 0.0
     while rows := list(islice(table.rows, CHUNK)):
         for source.line, cells in rows:
             if len(cells) > width and filled(cells[width:]):
@@ -141,12 +145,16 @@ def read_name_table(source: Source, label: str | None) -> Iterator[Names]:
         weights = None
         if (at := columns.weight) is not None:
             weights = reader.weights.read(lines, [cells[at] if at < len(cells) else "" for _, cells in rows])
+            total += sum(weights)
+            if _TOTAL.fullmatch(_column(rows[-1:], columns.name)[0]) and isclose(total, 2 * weights[-1]):
+                source.note("rows of totals skipped")
+                del rows[-1], lines[-1], weights[-1]
         ids = None if columns.id is None else _column(rows, columns.id)
         if is_bare and ids and any(ids):
             reader, is_bare = _RowReader(source, columns, []), False
         if columns.aliases or _MAY_BE_SEVERAL.search("".join(ids or ())):
             padded = zip(*(_column(rows, at) for at in range(width)), strict=True)
-            entries = map(reader.entries, lines, padded, weights or [None] * len(rows))
+            entries = map(reader.entries, lines, padded, weights or repeat(None))
             yield from chunk_entries(source, chain.from_iterable(entries), label)
         else:
             labels = label or _column(rows, columns.label or 0)

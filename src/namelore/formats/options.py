@@ -81,7 +81,7 @@ def closeness(key: str, path: FilePath, scopes: Sequence[str]) -> int:
         key != "*" and (named in file.parents or fnmatch(file.name, key) or fnmatch(str(file), str(named))),
         key == file.name,
         named == file,
-        key in scopes[1:],
+        key != "*" and key.lower() in map(str.lower, scopes[1:]),
     )
     return max((rank for rank, holds in enumerate(tests, 1) if holds), default=0)
 

@@ -34,6 +34,8 @@ def refuse_unread(source: Source) -> None:
         kind = "SKOS, OWL and other RDF are"
     elif source.suffix in (".xml", ".html", ".htm") or any(map(_MARKUP.match, lines[:1])):
         kind = "XML and HTML are"
+    elif any(line.startswith(("```", "|--", "| --")) for line in lines):
+        kind = "Markdown fences and tables are"
     elif _is_regexner(lines):
         kind = "Stanford RegexNER rules, which are regular expressions, are"
     else:

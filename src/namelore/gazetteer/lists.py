@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from namelore.core.files import FilePath, is_stream, suffix
 from namelore.core.progress import progress
 from namelore.formats.lists import Names, list_format, list_scopes, read_names
 from namelore.formats.notes import HeldNotes
-from namelore.formats.options import DEFAULTS, TABLE_OPTIONS, TEXTS, ReadOptions
+from namelore.formats.options import DEFAULTS, TABLE_OPTIONS, TEXTS, ReadOptions, closeness
 from namelore.formats.rows import WORKBOOKS
 from namelore.formats.source import open_source
 from namelore.gazetteer.index import ANY_LABEL, Index, Policy, build_index, chunks_of, open_index
@@ -50,6 +51,7 @@ def refuse_shared_options(options: ReadOptions, texts: Iterable[FilePath], lists
     """Refuse an encoding, sheet or list option that could be meant for any of several files."""
     files = [(os.fspath(path), (TEXTS,)) for path in texts]
     inputs = dict.fromkeys([*files, *((path, list_scopes(label)) for label, path in lists)])
+    _refuse_shared_sheet(options, list(inputs))
     for name in ("encoding", "sheet", "list_format", *TABLE_OPTIONS):
         if (value := getattr(options, name)) == getattr(DEFAULTS, name) or len(inputs) < 2:
             continue
@@ -65,6 +67,22 @@ def refuse_shared_options(options: ReadOptions, texts: Iterable[FilePath], lists
                 f"{flag} {value} could be meant for any of {len(reached)} files ({shown}). Say which, as in "
                 f"{flag} {shlex.quote(f'{reached[-1]}={value}')}. In place of a file, write a list's label, "
                 "texts, lists, or '*' for all."
+            )
+
+
+def _refuse_shared_sheet(options: ReadOptions, inputs: list[tuple[str, tuple[str, ...]]]) -> None:
+    """A workbook that is given twice, say for texts and for names, needs a sheet for each use."""
+    keys = [key for key, settings in options.per_file.items() if "sheet" in settings]
+    chosen = Counter(
+        (key, path)
+        for path, scopes in inputs
+        if keys and closeness(key := max(keys, key=lambda key: closeness(key, path, scopes)), path, scopes)
+    )
+    for (key, path), uses in chosen.items():
+        if uses > 1 and key in (path, Path(path).name):
+            raise NameloreError(
+                f"{path} is given {uses} times, and --sheet {key}=... does not say for which use. "
+                "Write --sheet texts=NAME for the texts, and --sheet LABEL=NAME or lists=NAME for the lists."
             )
 
 
