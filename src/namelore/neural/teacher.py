@@ -8,6 +8,7 @@ import io
 import logging
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stderr
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -27,8 +28,9 @@ from namelore.text.tokens import PARAGRAPH, tokenise
 log = logging.getLogger(__name__)
 
 _REMEDY = "Give --teacher a namelore model, or a Hugging Face token classifier such as dslim/bert-base-NER."
-_LONGEST_WINDOW = 512
-_WINDOWS_AT_ONCE = 8
+_LONGEST_WINDOW = 128
+"""In pieces. Most classifiers learnt from single sentences, and do far worse on longer input."""
+_WINDOWS_AT_ONCE = 16
 
 
 class _Window(NamedTuple):
@@ -130,7 +132,8 @@ def _refuse_missing_weights(name: str, model: Any) -> None:
     level = library.level
     library.setLevel(logging.ERROR)
     try:
-        _, report = type(model).from_pretrained(model.name_or_path, output_loading_info=True)
+        with redirect_stderr(io.StringIO()):  # For its progress bar.
+            _, report = type(model).from_pretrained(model.name_or_path, output_loading_info=True)
     finally:
         library.setLevel(level)
     if missing := sorted(report["missing_keys"]):
@@ -159,7 +162,7 @@ def _read_tag_set(name: str, names: dict[int, str]) -> tuple[list[str], TagReade
 
 
 def _longest_input(model: Any, tokenizer: Any) -> int:
-    """The most pieces that the model can read at once. Many tokenizers do not say."""
+    """The most pieces to read at once. Many tokenizers do not state the model's limit."""
     positions = getattr(model.config, "max_position_embeddings", None) or -1
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if (padding := getattr(table, "padding_idx", None)) is not None:
