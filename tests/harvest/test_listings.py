@@ -15,8 +15,9 @@ def test_a_sitemap_keeps_a_query_however_it_is_escaped(written):
     assert pages(f"<urlset><url><loc>{written}</loc></url></urlset>".encode()) == [(URL, Hints())]
 
 
-def test_a_plain_sitemap_may_begin_with_a_byte_order_mark():
-    assert pages(f"{URL}\r\n".encode("utf-8-sig")) == [(URL, Hints())]
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_plain_sitemap_may_have_a_byte_order_mark_and_comments(encoding):
+    assert pages(f"# Ours\r\n\r\n{URL} \r\n# old\r\n".encode(encoding)) == [(URL, Hints())]
 
 
 @pytest.mark.parametrize(

@@ -227,6 +227,35 @@ def test_a_table_without_types_needs_a_label(names, write):
         names(pages, types=table)
 
 
+def test_a_table_with_its_ids_first_is_refused(names, write):
+    with pytest.raises(NameloreError, match="holds Wikidata IDs"):
+        names({"Ada": PERSON + "[[Ada]]"}, types=write("t.tsv", "Q1\tPerson\tAda\n"))
+
+
+def test_an_encoding_is_for_one_table_only(cli, write):
+    dump = write("d.xml", dump_xml({"Other": "[[Adèle]] [[Zoë]]"}))
+    old, new = write("old.tsv", "Adèle\tPER".encode("cp1252")), write("new.tsv", "Zoë\tPER")
+    command = "names", "wikipedia", dump, "--types", old, "--types", new, "--encoding"
+    assert cli(*command, "cp1252").returncode != 0
+    assert cli(*command, f"{old}=cp1252").stdout.splitlines()[1:] == [
+        "Adèle\tPER\tAdèle\t1",
+        "Zoë\tPER\tZoë\t1",
+    ]
+
+
+def test_titles_meet_their_links_in_any_unicode_form(names, write):
+    wikidata = write("w.json", item(1, "Zoe\u0308\u00a0Li", instance_of=[5]))
+    found = names({"Ade\u0300le\u00a0King": PERSON + "[[Adèle King]] [[Zoë Li]]"}, wikidata=wikidata)
+    assert [(name.name, name.id) for name in found] == [("Adèle King", "Adèle King"), ("Zoë Li", "Q1")]
+
+
+def test_json_of_another_layout_is_not_called_a_damaged_dump(names, write):
+    one = json.loads(item(1, "Ada"))
+    for content in (json.dumps([one], indent=2), json.dumps({"entities": {"Q1": one}})):
+        with pytest.raises(NameloreError, match="with one item a line"):
+            names({"Ada": PERSON}, wikidata=write("w.json", content))
+
+
 def test_a_mapping_replaces_the_default(names, write):
     pages = {"Aspirin": "{{Infobox drug}} [[Ada]] [[Aspirin]]", "Ada": PERSON}
     mapping = write("m.toml", '[Drug]\ninfoboxes = ["Infobox dr*"]')
@@ -235,6 +264,7 @@ def test_a_mapping_replaces_the_default(names, write):
         ("[A]\ninfobox = []", "unknown field"),
         ('[A]\nwikidata = ["5"]', "Q"),
         ("[", "TOML"),
+        ("", "is empty"),
     ]:
         with pytest.raises(NameloreError, match=cause):
             names(pages, mapping=write("m.toml", wrong))

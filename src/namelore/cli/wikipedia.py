@@ -4,7 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from namelore.cli.reading import reads
+from namelore.formats.options import ReadOptions
 
+
+@reads(("encoding", "sheet"))
 def wikipedia(
     dump: Annotated[str, Argument(metavar="DUMP", help="A pages-articles dump: .xml, .xml.bz2 or .xml.gz.")],
     output: Annotated[str, Option("--output", "-o", metavar="NAMES.tsv", help="The list to write.")] = "-",
@@ -27,6 +31,8 @@ def wikipedia(
         float, Option(metavar="P", help="Drop a row if a smaller share of its anchor's links has its label.")
     ] = 0.0,
     workers: Annotated[int | None, Option(metavar="N", help="Cores to use. Default: all.")] = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Make a name list from the anchor texts of a Wikipedia dump."""
     from namelore.harvest.wikipedia import WikipediaSettings, write_wikipedia_names
@@ -40,5 +46,6 @@ def wikipedia(
         min_count=min_count,
         min_share=min_share,
         workers=workers,
+        options=options,
     )
     write_wikipedia_names(dump, output, settings)

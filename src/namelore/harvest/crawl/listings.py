@@ -12,6 +12,7 @@ import feedparser
 import msgspec
 from lxml import etree
 from scrapy.http import Response
+from w3lib.encoding import html_to_unicode
 
 from namelore.harvest.crawl.host import Refused, header
 
@@ -50,8 +51,11 @@ def read_listing(response: Response, most_bytes: int) -> Listing | None:
         return Listing(sitemaps=[_address(entry) for entry in root.iterfind("{*}sitemap")])
     if kind == "urlset":
         return Listing(pages=[(_address(entry), _news(entry)) for entry in root.iterfind("{*}url")])
-    if body.startswith((b"http://", b"https://")):  # The sitemap protocol's plain text form.
-        return Listing(pages=[(line, Hints()) for line in body.decode(errors="replace").splitlines()])
+    # The sitemap protocol's plain text form. Lists that people keep have comments too.
+    lines = [line for line in map(str.strip, html_to_unicode("charset=utf-8", body)[1].splitlines()) if line]
+    addresses = [line for line in lines if not line.startswith("#")]
+    if addresses and addresses[0].lower().startswith(("http://", "https://")):
+        return Listing(pages=[(address, Hints()) for address in addresses])
     return None
 
 

@@ -85,7 +85,7 @@ def read_article(page: HtmlResponse, hints: Hints, min_length: int) -> tuple[Art
         *(crumb.xpath("string()").get("") for crumb in crumbs),
         *(found.categories or ()),
     )
-    title = found.title or hints.title
+    title = found.title or " ".join((hints.title or "").split()) or None
     # Some sites give many pages one canonical link and title, so the archive compares their texts too.
     canonical = clean_url(page.xpath("//link[@rel='canonical']/@href").get(""), page.url)
     if not canonical or _is_root(canonical) or host_of(canonical) != host_of(page.url):

@@ -58,6 +58,8 @@ class Mapping:
                 f"{path}: not a mapping ({error}). Write UTF-8 TOML with a [LABEL] table for each label, "
                 f"holding lists named {', '.join(Rules.__struct_fields__)}. {ACE} is an example."
             ) from error
+        if not rules:
+            raise NameloreError(f"{path}: the mapping is empty. {ACE} is an example.")
         return cls(rules)
 
     def by_types(self, types: Iterable[str]) -> str | None:

@@ -10,7 +10,9 @@ from pathlib import Path
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, refuse_overwrite
 from namelore.core.workers import usable_cores
+from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.formats.tables import write_table
+from namelore.gazetteer.lists import refuse_shared_options
 from namelore.harvest.wikipedia.mapping import ACE, Mapping
 from namelore.harvest.wikipedia.pages import PageDump
 from namelore.harvest.wikipedia.tally import AnchorName, scratch_tally
@@ -39,6 +41,8 @@ class WikipediaSettings:
     min_share: float = 0.0
     """The least share of an anchor's links that must point at pages with the row's label."""
     workers: int | None = None
+    options: ReadOptions = DEFAULTS
+    """The encoding and sheet of the title tables."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_share <= 1:
@@ -56,6 +60,8 @@ def wikipedia_names(dump: FilePath, settings: WikipediaSettings = _DEFAULTS) -> 
     """Yield the names in a pages-articles dump, commonest first. The first comes once all is read."""
     workers = settings.workers or (1 if _are_small(dump, settings.wikidata) else usable_cores())
     mapping = Mapping.load(settings.mapping)
+    tables = [TitleTable.parse(table) for table in settings.types]
+    refuse_shared_options(settings.options, [table.path for table in tables], [])
     pages = PageDump(dump, workers)
     site = settings.site or pages.site.name
     if settings.wikidata and not site:
@@ -63,8 +69,8 @@ def wikipedia_names(dump: FilePath, settings: WikipediaSettings = _DEFAULTS) -> 
     facts = read_facts(settings.wikidata, site, workers) if settings.wikidata else None
 
     with scratch_tally(workers) as tally:
-        for table in map(TitleTable.parse, settings.types):
-            tally.add_titles(table.labelled(mapping, pages.site.capitalises))
+        for table in tables:
+            tally.add_titles(table.labelled(mapping, pages.site.capitalises, settings.options))
         unmapped: Counter[str] = Counter()
         for scan in pages.scans(mapping):
             tally.add_scan(scan)

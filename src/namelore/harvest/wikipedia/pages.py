@@ -100,7 +100,7 @@ def articles(path: FilePath, piece: bytes) -> Iterator[tuple[str, str | None, st
             written = _REDIRECT.match(text) if target is None else re.search(r"\[\[([^\]|]+)", text)
             if written and (target is None or "#" in written[1]):
                 target = written[1]
-            yield page.findtext("title", ""), target, text
+            yield wikitext.page_title(page.findtext("title", ""), capitalise=False), target, text
 
 
 def _scan(path: FilePath, site: Site, mapping: Mapping, piece: bytes) -> Scan:

@@ -41,15 +41,18 @@ class TitleTable:
         [(label, path)] = parse_lists(given)
         return cls(path, label)
 
-    def labelled(self, mapping: Mapping, capitalise: bool) -> Iterator[tuple[str, str, str | None]]:
+    def labelled(
+        self, mapping: Mapping, capitalise: bool, options: ReadOptions
+    ) -> Iterator[tuple[str, str, str | None]]:
         """Yield the title, label and ID of each row whose type the mapping knows."""
         given = self.label and (mapping.by_types([self.label]) or self.label)
         unknown: Counter[str] = Counter()
-        known = 0
-        with Notes(self.path) as notes, open_source(self.path, ReadOptions(), notes) as source:
+        known = items = 0
+        with Notes(self.path) as notes, open_source(self.path, options, notes) as source:
             for title, types, identifier in self._rows(source):
                 if label := given or mapping.by_types(types.split("|")):
                     known += 1
+                    items += bool(_ITEM.fullmatch(title))
                     yield page_title(title, capitalise), label, identifier
                 elif types in unknown or len(unknown) < 10_000:
                     unknown[types] += 1
@@ -57,7 +60,13 @@ class TitleTable:
         if not known:
             raise NameloreError(
                 f"{self.path}: no row has a type that the mapping knows (found: {commonest or 'no rows'}). "
-                'Head the columns "title" and "type", map your types with --mapping, or use LABEL=FILE.'
+                'Head the columns "title" and "type", map your types with --mapping, or use LABEL=FILE. '
+                "Without a header, commas or semicolons part the columns only if the name ends in .csv."
+            )
+        if items == known:
+            raise NameloreError(
+                f"{self.path}: the column that was taken for titles holds Wikidata IDs. "
+                'Head the columns "title", "type" and "id", or put them in that order.'
             )
         if unknown:
             logger.info("%s: the commonest types without a label: %s.", self.path, commonest)

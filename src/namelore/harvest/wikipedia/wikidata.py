@@ -14,9 +14,12 @@ from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.core.workers import ordered_map
 from namelore.harvest.wikipedia.dumps import cut_short, pieces
+from namelore.harvest.wikipedia.wikitext import page_title
 
 # Only the fields named here are decoded. Some dumps write an empty object as [].
 _Empty = tuple[()]
+_OTHER_JSON = re.compile(rb'\[?\s*\{\s*(?:\n|"entities")')
+"""JSON that is spread over lines, or an answer of Wikidata's API."""
 _DAY = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
 
 
@@ -76,7 +79,7 @@ def read_facts(path: FilePath, site: str, workers: int) -> Iterator[Facts]:
     """Check the dump's start now, and scan it lazily: one item a line, with or without the brackets."""
     rest = pieces(path, b"\n", workers)
     first = next(rest).lstrip()
-    if not first.startswith((b"[\n", b"[\r", b"{")):
+    if not first.startswith((b"[\n", b"[\r", b"{")) or _OTHER_JSON.match(first):
         raise NameloreError(
             f"{path}: not a Wikidata JSON dump with one item a line. Give a file like latest-all.json.bz2."
         )
@@ -106,8 +109,9 @@ def _scan(path: FilePath, site: str, piece: bytes) -> Facts:
             claims = item.claims or _Claims()
             facts.subclasses += [(parent, int(item.id[1:])) for parent in _classes(claims.subclass_of)]
             if item.sitelinks and (link := item.sitelinks.get(site)):
-                facts.items.append((link.title, item.id))
-                facts.instances += [(link.title, number) for number in _classes(claims.instance_of)]
+                title = page_title(link.title, capitalise=False)
+                facts.items.append((title, item.id))
+                facts.instances += [(title, number) for number in _classes(claims.instance_of)]
         except (msgspec.DecodeError, ValueError) as error:
             start = line[:50].decode(errors="replace")
             raise cut_short(path, f"the line that starts {start} is not one whole item: {error}") from None
