@@ -64,6 +64,8 @@ def test_a_column_number_does_not_make_a_name_of_an_unknown_header(save):
     [
         ("a.csv", "Ticker,Company\nNRV,Norvik\n", "ORG", [("Norvik",)]),
         ("a.csv", "DrugName,Maker,DrugID,Maker ID\nsalt,Norvik,D1,4\n", "DRUG", [("salt", "D1")]),
+        ("a.csv", "Vendor ID,Vendor,Sales\n4,Norvik,90\n", "ORG", [("Norvik", "4")]),
+        ("a.tsv", "Oslo\tLOC\tQ5\tNO\n", None, [("Oslo", "LOC", "Q5")]),
         ("a.csv", "name,parent id\nOslo,4\n", "LOC", [("Oslo",)]),
         ("a.csv", "Say My Name\nHalo\n", "SONG", [("Say My Name",), ("Halo",)]),
         ("a.csv", "Song name\nHalo\n", "SONG", [("Halo",)]),

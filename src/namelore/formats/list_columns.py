@@ -40,6 +40,7 @@ _RELATED = _phrases("parent owner manager country state region city category typ
 """In a column such as "parent id", the IDs are those of something else."""
 _DIGIT = re.compile(r"\d")
 _CODE = re.compile(r"\S*[\d_:/]\S*|[A-Z.]+(?:-\S+)?")
+_LETTERED_CODE = re.compile(r"[A-Za-z]\S*\d\S*")
 _LIKE_A_ROW = re.compile(r"\||[^\W\d]{2}[,;]\S|[,;][A-Za-z:_-]*\d+$")
 
 
@@ -162,7 +163,8 @@ def _guess_name(
         found = [at for at in found if at in usual or _are_words(_values(rows, at))]
     if not found:
         rivals = [at for at, key in free.items() if not _ALIASES.fullmatch(key)]
-        alike = [at for at in rivals if free[at].endswith((" name", " names"))]
+        keys = list(map(header_words, header))
+        alike = [at for at in rivals if free[at].endswith((" name", " names")) or f"{free[at]} id" in keys]
         found = alike and [at for at in rivals if at in alike or _are_words(_values(rows, at))]
     if len(header) == 1 and source.options.list_header == "yes":
         return 0
@@ -294,7 +296,8 @@ def unnamed_columns(source: Source, rows: list[list[str]], label: str | None) ->
     if chosen:
         return named_columns(source, ["name", *header[1:]], rows, label)
     if has_labels:
-        return Columns(header, 0, None if label else 1, 2 if len(header) == 3 else None)
+        has_ids = len(header) == 3 or (others and all(map(_LETTERED_CODE.fullmatch, others[0] or [""])))
+        return Columns(header, 0, None if label else 1, 2 if has_ids else None)
     needs_label(source, label)
     if seconds and not _are_codes(seconds):
         raise _unclear_names(source, "with no header, either of two columns could hold the names", rows[0])

@@ -1,7 +1,6 @@
 """From the lists that users name, `LABEL=FILE`, `FILE` or `INDEX`, to indexes."""
 
 import os
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -65,7 +64,7 @@ def refuse_shared_options(options: ReadOptions, texts: Iterable[FilePath], lists
             flag, shown = "--" + name.replace("_", "-"), ", ".join(reached[:3])
             raise NameloreError(
                 f"{flag} {value} could be meant for any of {len(reached)} files ({shown}). Say which, as in "
-                f"{flag} {shlex.quote(f'{reached[-1]}={value}')}. In place of a file, write a list's label, "
+                f"{flag} FILE={value}. In place of a file, write a list's label, "
                 "texts, lists, or '*' for all."
             )
 
