@@ -299,6 +299,6 @@ def unnamed_columns(source: Source, rows: list[list[str]], label: str | None) ->
         has_ids = len(header) == 3 or (others and all(map(_LETTERED_CODE.fullmatch, others[0] or [""])))
         return Columns(header, 0, None if label else 1, 2 if has_ids else None)
     needs_label(source, label)
-    if seconds and not _are_codes(seconds):
+    if seconds and not _are_codes(seconds, 0.4):
         raise _unclear_names(source, "with no header, either of two columns could hold the names", rows[0])
     return Columns(header, 0, None, 1 if len(header) > 1 else None)
