@@ -23,14 +23,13 @@ import pycrfsuite
 
 import namelore
 from namelore import Document, Entity
-from namelore.crf.corpus import build_corpus, gather
 from namelore.crf.features import FEATURE_SETS
-from namelore.gazetteer.snapshot import Snapshot
+from namelore.crf.training.feature_cache import cache_features, gather
+from namelore.features.words import build_lexicon
 from namelore.harvest.mining import mine
-from namelore.learning.job import Job
-from namelore.runtime.channels import Channels
-from namelore.runtime.words import build_lexicon
 from namelore.text.tokens import tokenise
+from namelore.training.dataset import build_dataset
+from namelore.training.inputs import TrainingData
 
 EPOCHS = (2, 3, 4, 5, None)
 # CRFsuite's usual algorithm, and its quickest. The settings are the best of a few on BC5CDR's dev text.
@@ -60,10 +59,10 @@ def paper_features(text):
 def default_features(train, test):
     """A function like `paper_features`, for these documents only."""
     labels = tuple(sorted({entity.label for each in train for entity in each.entities}))
-    examples = Job("crf", train, test, Snapshot(), Channels(labels, ())).examples()
-    corpus, _ = build_corpus(examples, FEATURE_SETS["default"], build_lexicon([]))
-    rows, offsets, _ = gather(corpus, np.arange(examples.dev_end), 0.0, 0.0, 0)
-    strings, tokens = np.array([f"{row:x}" for row in range(rows.max() + 1)], object), examples.tokens
+    dataset = build_dataset(TrainingData(labels, train, test))
+    corpus, _ = cache_features(dataset, FEATURE_SETS["default"], build_lexicon([]))
+    rows, offsets, _ = gather(corpus, np.arange(dataset.dev_end), 0.0, 0.0, 0)
+    strings, tokens = np.array([f"{row:x}" for row in range(rows.max() + 1)], object), dataset.tokens
     numbers = {document.text: number for number, document in enumerate(train + test)}
 
     def features(text):

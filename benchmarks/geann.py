@@ -136,7 +136,7 @@ def measure(run: Run, threads: int) -> Result:
     report = namelore.evaluate(test, pred=tagged)
     assert tagger.model
     scores = {"precision": report.precision, "recall": report.recall, "f1": report.f1}
-    return {"run": asdict(run), **scores, **result, "training": tagger.model.facts.training}
+    return {"run": asdict(run), **scores, **result, "training": tagger.model.metadata.training}
 
 
 def write(path: Path, text: str) -> None:

@@ -29,12 +29,12 @@ with atheris.instrument_imports(include=["namelore"]):
     from namelore.api.loading import load
     from namelore.core.arrays import MAGIC
     from namelore.core.errors import NameloreError
+    from namelore.features.vector_files import read_vectors
     from namelore.formats.catalogue import TARGETS
     from namelore.formats.documents import read_documents, read_texts, write_documents
     from namelore.formats.lists import read_names
     from namelore.formats.options import ReadOptions
     from namelore.harvest.wikipedia import wikitext
-    from namelore.neural.staged.vectors import read_vectors
 
 ROOT = Path(__file__).parents[1]
 RELEASED = ROOT / "tests/released/format-1/fast"

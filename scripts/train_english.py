@@ -16,21 +16,21 @@ import numpy as np
 from namelore import Document, Entity, ReadOptions, read_documents
 from namelore.api.loading import BUNDLED
 from namelore.core.kernels import key_table
+from namelore.features.channels import Channels
+from namelore.features.label_prior import Memory
+from namelore.features.words import WordVectors, vectors_of
 from namelore.formats.documents import read_texts
 from namelore.gazetteer.index import build_index
 from namelore.gazetteer.snapshot import Snapshot
-from namelore.learning.job import Job
-from namelore.neural.hub import load_pretrained
-from namelore.neural.teacher import Classifier
-from namelore.runtime.channels import Channels
-from namelore.runtime.memory import Memory
-from namelore.runtime.words import WordVectors, vectors_of
 from namelore.text.tokens import tokenise
 from namelore.training import silver
-from namelore.training.fitting import fit
+from namelore.training.fit import fit
+from namelore.training.inputs import Job
+from namelore.training.neural.hub import load_pretrained
 from namelore.training.raw import new_sentences
-from namelore.training.teaching import taught
 from namelore.training.vectors import learn_vectors
+from namelore.training.weak.teacher import Classifier
+from namelore.training.weak.teacher_cache import taught
 
 TEACHER = "dslim/bert-base-NER"
 LABELS = ("LOC", "ORG", "PER")

@@ -1,7 +1,9 @@
+import os
 import random
 import re
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -11,6 +13,13 @@ from namelore import Document, Entity
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """A command that runs in this process may set variables that later tests' processes would inherit."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(scope="session")

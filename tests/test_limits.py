@@ -6,7 +6,7 @@ import namelore
 from namelore import Document, NameloreError
 from namelore.formats import conll_layout, plain, source
 from namelore.formats.documents import read_texts
-from namelore.runtime import tagger, verdict
+from namelore.pipeline import entities, tagger
 
 
 def test_a_text_past_the_limit_is_refused_with_its_place(tmp_path, monkeypatch):
@@ -44,6 +44,6 @@ def test_entities_are_the_same_however_many_are_made_at_once(monkeypatch):
     lookup, texts = namelore.load("lookup"), ["Oslo, " * 7, "", "to Oslo", "Oslo " * 5]
     lookup.names.add("Oslo", "LOC", id="Q585")
     whole = lookup.tag_batch(texts)
-    monkeypatch.setattr(verdict, "_ENTITIES_AT_ONCE", 3)
+    monkeypatch.setattr(entities, "_ENTITIES_AT_ONCE", 3)
     assert lookup.tag_batch(texts) == whole
     assert [len(document.entities) for document in whole] == [7, 0, 1, 5]

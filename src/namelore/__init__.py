@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from namelore.core.errors import NameloreError
     from namelore.formats.documents import read_documents, write_documents
     from namelore.formats.options import ReadOptions
-    from namelore.runtime.tagger import Tagger
+    from namelore.pipeline.tagger import Tagger
 
 # Each name is imported when first used, so that a command loads only what it runs.
 _HOMES = {

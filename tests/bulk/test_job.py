@@ -13,7 +13,7 @@ from namelore.api.mining import mine
 from namelore.bulk.job import Job
 from namelore.bulk.mining import mine_files
 from namelore.bulk.tagging import tag_files
-from namelore.runtime.tagger import Tagger
+from namelore.pipeline.tagger import Tagger
 
 BAD = {
     700: b'{"id": 700, "text": "cut sho\n',
@@ -30,8 +30,8 @@ def spoil(source, lines, numbers):
 @pytest.fixture
 def tagged(monkeypatch):
     """The texts that any tagger has worked on."""
-    seen, judge = [], Tagger.judge
-    monkeypatch.setattr(Tagger, "judge", lambda self, texts: seen.extend(texts) or judge(self, texts))
+    seen, predict = [], Tagger.predict
+    monkeypatch.setattr(Tagger, "predict", lambda self, texts: seen.extend(texts) or predict(self, texts))
     return seen
 
 

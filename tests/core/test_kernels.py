@@ -28,3 +28,18 @@ def test_a_kept_kernel_runs_without_the_compiler_which_still_starts_when_needed(
 
     assert run("int64") == ["[0, 2, 4] True"]
     assert run("int64", "float32") == ["[0, 2, 4] False", "[0.0, 2.0, 4.0] True"]
+
+
+def test_a_kept_kernel_follows_changes_to_the_constants_and_kernels_of_other_files(tmp_path):
+    head = "from namelore.core.kernels import kernel\n"
+    (tmp_path / "main.py").write_text(
+        f"{head}from sizes import SIZE\nfrom steps import step\n\n"
+        "@kernel\ndef total():\n    return SIZE + step()\n\nprint(total())"
+    )
+
+    def run(size, step):
+        (tmp_path / "sizes.py").write_text(f"SIZE = {size}")
+        (tmp_path / "steps.py").write_text(f"{head}@kernel\ndef step():\n    return {step}")
+        return int(subprocess.check_output([sys.executable, "-B", tmp_path / "main.py"]))
+
+    assert [run(1, 10), run(2, 10), run(2, 20)] == [11, 12, 22]

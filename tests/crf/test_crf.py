@@ -11,9 +11,9 @@ import namelore
 from namelore import Document, Entity, NameloreError
 from namelore.core.kernels import key_table
 from namelore.crf import model
-from namelore.crf.lexicon import clusters
 from namelore.crf.model import token_marginals
-from namelore.runtime.words import WordVectors
+from namelore.crf.training.clusters import clusters
+from namelore.features.vectors import WordVectors
 
 UNCLEAR = "We wrote about Zorvex in the long report."
 
@@ -75,7 +75,7 @@ def test_token_marginals_sum_to_one_and_bound_the_spans(trained):
     tokens = token_marginals(tagger, text)
     assert [token.text for token in tokens] == text.replace(".", " .").split()
     assert [sum(token.chances.values()) for token in tokens] == pytest.approx([1] * 10, abs=1e-5)
-    spans, chances = tagger.judge([text]).candidates
+    spans, chances = tagger.predict([text]).candidates
     person = chances[spans.tolist().index([5, 7]), tagger.labels.index("PER")]
     begin, inside, after = tokens[5].chances["B-PER"], tokens[6].chances["I-PER"], tokens[7].chances["I-PER"]
     assert 0.5 < begin + inside - after - 1 - 1e-5 <= person <= min(begin, inside) + 1e-5

@@ -6,6 +6,7 @@ import random
 import pytest
 from seqscore.scoring import score_label_sequences
 
+import namelore
 from namelore.api.evaluation import evaluate
 from namelore.core.errors import NameloreError
 from namelore.formats.options import ReadOptions
@@ -102,32 +103,16 @@ def test_training_data_tells_seen_names_in_any_case(files, tmp_path):
     assert report.splits == {"seen": Counts(1, 1, 1), "unseen": Counts(2, 1, 0)}
 
 
-class Fixed:
-    """A tagger with set scores."""
-
-    model, threshold = "fixed", 0.5
-
-    def __init__(self, record):
-        self.record, self.names = record, self
-
-    def pipe_at(self, texts, thresholds):
-        found = [(0, 3, "PER", 0.9), (9, 13, "LOC", 0.3)]
-        kept = [[each for each in found if each[3] >= threshold] for threshold in thresholds]
-        return ([self.record(*entities, text=text) for entities in kept] for text in texts)
-
-    def listed(self, strings, labels):
-        return [string == "Oslo" for string in strings]
-
-    def seen(self, strings):
-        return None
-
-
-def test_a_tagger_is_scored_at_its_own_threshold_and_traced_below_it(files, record):
-    tagger = Fixed(record)
-    report = evaluate(files[0], tagger, versus_pred=files[0])
-    assert (report.counts, report.curve[0.3], tagger.threshold) == (Counts(3, 1, 1), Counts(3, 2, 2), 0.5)
-    assert report.splits == {"listed": Counts(1, 0, 0), "unlisted": Counts(2, 1, 1)}
-    assert report.comparison.difference == -0.5
+def test_a_tagger_is_scored_at_its_own_threshold_and_traced_below_it(clinic):
+    maker, tagger = clinic(1), namelore.train(clinic(0).notes(40), arch="crf")
+    tagger.threshold = 0.99
+    notes = maker.notes(30) + [maker.note("Or {CITY} was it. We gave up {DRUG}.") for _ in range(20)]
+    tagger.names.add(notes[-1].entities[0].text, "CITY")
+    report, total = evaluate(notes, tagger, versus_pred=notes), sum(len(note.entities) for note in notes)
+    assert tagger.threshold == 0.99
+    assert next(iter(report.curve.values())).correct > report.counts.correct
+    assert (report.splits["listed"].gold, report.splits["unlisted"].gold) == (1, total - 1)
+    assert report.comparison.difference == pytest.approx(report.f1 - 1)
 
 
 def test_lookup_is_scored_with_its_lists_and_settings(files, tmp_path):
@@ -146,7 +131,7 @@ def test_arguments_that_would_be_ignored_are_refused(files, record):
         ({"model": "lookup", "pred": pred}, "Both a model and predictions"),
         ({"pred": pred, "versus": "lookup", "versus_pred": pred}, "Choose one"),
         ({"pred": pred, "threshold": 0.0}, "--threshold sets up a model"),
-        ({"model": Fixed(record), "names": ["A=a.txt"]}, "scored as it is"),
+        ({"model": namelore.load("lookup"), "names": ["A=a.txt"]}, "scored as it is"),
         ({"model": "lookup"}, "none was given"),
         ({"pred": pred, "train": [record()]}, "holds no entities"),
     ]:

@@ -87,9 +87,12 @@ def test_each_point_of_the_curve_is_the_score_at_that_threshold(record, scored):
         assert counts == scored(gold, kept).counts
 
 
-def test_candidates_carry_the_curve_but_not_the_score_or_calibration(record, scored):
+def test_a_sweep_carries_the_curve_but_not_the_score_or_calibration(record, scored):
     sure, unsure = (0, 3, "A", 0.9), (4, 7, "A", 0.1)
-    report = scored([record(*PLACES[:2])], [record(sure)], candidates=[record(sure, unsure)])
+    swept = record(sure, unsure)
+    for entity, reached in zip(swept.entities, (89, 9), strict=True):
+        entity.why = {"found_at": (1 << reached) - 1}
+    report = scored([record(*PLACES[:2])], [record(sure)], sweep=[swept])
     assert (report.counts, report.curve[0.1]) == (Counts(2, 1, 1), Counts(2, 2, 2))
     assert report.calibration.error == pytest.approx(0.1)
 

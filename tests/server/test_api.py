@@ -10,7 +10,7 @@ import pytest
 
 import namelore
 from namelore import NameloreError
-from namelore.runtime.tagger import Tagger
+from namelore.pipeline.tagger import Tagger
 
 TEXT = "😀 The Bank of Avalon opened in تهران."
 LONG = "slow " * 4000
@@ -106,12 +106,12 @@ def test_acknowledged_edits_survive_a_kill_and_nothing_is_logged(command):
 
 
 def test_a_failure_is_one_requests_own_and_logs_no_text(client, monkeypatch, caplog):
-    def judge(self, texts, judge=Tagger.judge):
+    def predict(self, texts, predict=Tagger.predict):
         if "Secret" in texts:
             raise ValueError(texts)
-        return judge(self, texts)
+        return predict(self, texts)
 
-    monkeypatch.setattr(Tagger, "judge", judge)
+    monkeypatch.setattr(Tagger, "predict", predict)
     with ThreadPoolExecutor(16) as pool:
         statuses = [
             status
@@ -168,12 +168,12 @@ def test_a_full_queue_is_refused_and_health_still_answers(limits, short, serve, 
     """A long request is held for as long as the test likes."""
     release = threading.Event()
 
-    def judge(self, texts, judge=Tagger.judge):
+    def predict(self, texts, predict=Tagger.predict):
         if LONG in texts:
             release.wait(120)
-        return judge(self, texts)
+        return predict(self, texts)
 
-    monkeypatch.setattr(Tagger, "judge", judge)
+    monkeypatch.setattr(Tagger, "predict", predict)
     client = serve(tagger, **limits)
     with ThreadPoolExecutor(3) as pool:
         try:

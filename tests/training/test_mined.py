@@ -5,12 +5,13 @@ import namelore
 from namelore import Document, Entity, NameloreError
 from namelore.decode.spans import Spans
 from namelore.formats.names import Names
-from namelore.gazetteer.index import Source, build_index
+from namelore.gazetteer.index import build_index
 from namelore.gazetteer.live import Gazetteer
-from namelore.learning.job import Job
-from namelore.training import fitting, mined, pipeline
-from namelore.training.architectures import ARCHITECTURES
-from namelore.training.usage import Usage
+from namelore.models.registry import ARCHITECTURES
+from namelore.pipeline.score import match_features
+from namelore.training import fit
+from namelore.training.weak import mining, regimes
+from namelore.training.weak.usage import Usage
 
 
 def test_usage_grades_each_word_and_pair_by_the_share_of_its_roles():
@@ -33,13 +34,30 @@ def test_usage_grades_each_word_and_pair_by_the_share_of_its_roles():
     assert not len(index.text)
 
 
-def test_what_was_mined_is_not_among_the_users_names(clinic):
+def mined_matches(tagger, text):
+    _, tokens, opens_sentence, listed, *_ = tagger.predict([text])
+    matches = match_features(tagger.model, tokens, opens_sentence, listed)
+    return int((matches.channels < tagger.channels.first_of_prior).sum())
+
+
+def test_what_was_mined_is_part_of_the_model_and_no_list_of_the_users(clinic):
     notes = clinic(0).notes(60)
     tagger = namelore.train(notes, raw=clinic(1).notes(200), arch="crf")
-    word, before = notes[0].text.split()[1], tagger.tag(notes[0].text)
-    assert len(tagger.judge([word]).evidence().starts)
+    word, before = notes[0].text.split()[1], tagger.tag_batch(notes)
+    assert mined_matches(tagger, word)
     assert (len(tagger.names), word in tagger.names, tagger.names.remove(word)) == (0, False, 0)
-    assert tagger.tag(notes[0].text) == before
+    tagger.names.clear()
+    assert tagger.tag_batch(notes) == before
+
+
+def test_no_text_of_a_removed_name_stays_in_what_was_mined(clinic, tmp_path):
+    (tmp_path / "drugs.txt").write_text("Zorvexin\nAspirin")
+    raw = [Document(f"The patient took Zorvexin twice a day on day {day}.") for day in range(9)]
+    tagger = namelore.train(clinic(0).notes(200), raw=raw, names=f"DRUG={tmp_path / 'drugs.txt'}", arch="crf")
+    tagger.names.remove("Zorvexin")
+    tagger.save(tmp_path / "model")
+    saved = b"".join(path.read_bytes() for path in (tmp_path / "model").iterdir()).lower()
+    assert mined_matches(tagger, "Zorvexin") and b"aspirin" in saved and b"zorvexin" not in saved
 
 
 @pytest.mark.parametrize("rounds", [0, 1])
@@ -56,17 +74,17 @@ def test_no_training_text_sees_what_its_own_miner_found(clinic, monkeypatch, rou
             lookup.names.add(name, "DRUG")
         return real(lookup, texts, settings)
 
-    real, examples = mined._read, Job.examples
-    monkeypatch.setattr(mined, "_read", read)
-    monkeypatch.setattr(Job, "examples", lambda *given: seen.append(examples(*given)) or seen[-1])
+    real, build = mining._read, fit.build_dataset
+    monkeypatch.setattr(mining, "_read", read)
+    monkeypatch.setattr(fit, "build_dataset", lambda *given: seen.append(build(*given)) or seen[-1])
     config = {"epochs": 1, "raw": {"mine": True, "rounds": rounds}}
     tagger = namelore.train(notes, raw=texts, arch="crf", config=config)
     assert sorted(taught[0] + taught[1]) == sorted(drugs)
     final = seen[-1]
-    marks = final.evidence.take(final.evidence.channels < final.channels.first_of_memory)
+    marks = final.matches.take(final.matches.channels < final.channels.first_of_prior)
     gold = final.gold.spans.starts
     assert len(marks.starts) and not np.isin(gold[gold >= final.silver_end], marks.starts).any()
-    assert all(len(tagger.judge([name]).evidence().starts) == 2 for name in drugs)  # the name, and its word
+    assert all(mined_matches(tagger, name) == 2 for name in drugs)  # the name, and its word
     assert not any(tagger.names.listed(drugs, ["DRUG"] * len(drugs)))
 
 
@@ -95,10 +113,8 @@ def test_raw_text_that_is_all_training_text_is_not_mined(clinic):
 
 
 def test_only_lists_that_vouch_for_a_label_mark_raw_text():
-    index = build_index([("", Names(["Oslo", "Ann", "Bergen"], ["city", "first name", "CITY"]))])
-    listed, evidence, _ = index.sources
-    index = index.with_sources([listed, evidence, Source("", "CITY", 1, channel=3, mined=True)])
-    found = pipeline._lookup([index], ["CITY"]).tag("Ann left Bergen for Oslo.").entities
+    index = build_index([("", Names(["Oslo", "Ann"], ["city", "first name"]))])
+    found = regimes._lookup([index], ["CITY"]).tag("Ann left Bergen for Oslo.").entities
     assert [entity.text for entity in found] == ["Oslo"]
 
 
@@ -110,15 +126,15 @@ def test_a_configuration_is_checked_before_any_file_is_read(arch):
 
 @pytest.mark.parametrize(("matches", "fitted"), [(False, ["ann"]), (True, ["crf", "crf", "ann"])])
 def test_raw_text_is_mined_only_for_a_model_that_sees_matches(clinic, monkeypatch, matches, fitted):
-    seen, fitter = [], fitting.fitter
-    monkeypatch.setattr(fitting, "fitter", lambda job: seen.append(job.arch) or fitter(job))
+    seen, fitter = [], fit.trainer_for
+    monkeypatch.setattr(fit, "trainer_for", lambda job: seen.append(job.arch) or fitter(job))
     config = {"matches": matches, "schedule": {"epochs": 1}}
     namelore.train(clinic(0).notes(20), raw=clinic(1).notes(20), arch="ann", config=config)
     assert seen == fitted
 
 
 def test_a_mistyped_key_is_refused_before_raw_text_is_worked_on(monkeypatch, tmp_path):
-    monkeypatch.delattr(pipeline, "learn_vectors")
+    monkeypatch.delattr(regimes, "learn_vectors")
     (tmp_path / "names.txt").write_text("Oslo")
     with pytest.raises(NameloreError, match="epoks"):
         namelore.train(raw=[Document("Oslo")], names=f"LOC={tmp_path / 'names.txt'}", config={"epoks": 1})

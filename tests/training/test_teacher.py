@@ -6,7 +6,7 @@ import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
 from namelore.core.errors import NameloreError
-from namelore.neural.teacher import Classifier
+from namelore.training.weak.teacher import Classifier
 
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 WORDS = ["Paris", "New", "York", "City", "Ada", "King", "Inc", "in", "and", "s"]

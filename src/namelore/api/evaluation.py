@@ -6,15 +6,17 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from namelore.api.records import Records, read_records
+from namelore.api.records import Records, check_options, read_records
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, suffix
 from namelore.core.progress import counted
+from namelore.formats.documents import read_predictions
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.scoring.confidence import LOWEST_THRESHOLD
+from namelore.scoring.confidence import THRESHOLDS
 from namelore.scoring.gold import Gold
 from namelore.scoring.report import Report
 from namelore.scoring.scorer import System, score
@@ -22,7 +24,7 @@ from namelore.scoring.scorer import System, score
 if TYPE_CHECKING:
     from namelore.decode.spans import Overlap
     from namelore.gazetteer.lists import Lists
-    from namelore.runtime.tagger import Tagger
+    from namelore.pipeline.tagger import Tagger
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +65,8 @@ def evaluate(
             f"--{min(settings)} sets up a model, and --pred runs none. Leave it out, or use -m."
         )
 
+    others = [each for each in (pred, versus_pred) if suffix(_name(each, "")) != ".jsonl"]
+    check_options(options, [gold, train, *others], names, always, never)
     key = Gold(
         read_records(gold, options), [labels] if isinstance(labels, str) else labels, _name(gold, "gold")
     )
@@ -98,7 +102,7 @@ def _read_predictions(records: Records, options: ReadOptions) -> Iterator[Docume
     """`tag` writes native JSON Lines whatever it read, so options that describe the gold file do not fit."""
     if suffix(_name(records, "")) == ".jsonl":
         options = replace(options, format=None, encoding=DEFAULTS.encoding, text_column=None)
-    return read_records(records, options)
+    return read_records(records, options, read_predictions)
 
 
 def _open_model(
@@ -126,10 +130,17 @@ def _texts(gold: Gold) -> Iterator[str]:
 
 
 def _run(tagger: Tagger, name: str, gold: Gold) -> System:
-    """The score is that at the tagger's own threshold, and the curve comes from a lower one."""
-    lower = [LOWEST_THRESHOLD] if tagger.model and tagger.threshold > LOWEST_THRESHOLD else []
-    own, *candidates = zip(*tagger.pipe_at(_texts(gold), [tagger.threshold, *lower]), strict=True)
-    return System(own, name, candidates[0] if lower else None, tagger.names.listed, tagger.seen)
+    """The score is that at the tagger's own threshold, and the curve that of a run at each other one."""
+    from namelore.pipeline.sweep import sweep
+
+    def tag_batch(texts: list[str]) -> list[tuple[Document, Document]]:
+        prediction = tagger.predict(texts)
+        own = prediction.entities()
+        swept = sweep(tagger, prediction, THRESHOLDS.tolist()) if tagger.model else own
+        return list(zip(map(Document, texts, own), map(Document, texts, swept), strict=True))
+
+    own, swept = zip(*chain.from_iterable(tagger.map_batches(tag_batch, _texts(gold))), strict=True)
+    return System(own, name, swept if tagger.model else None, tagger.names.listed, tagger.seen)
 
 
 def _seen_in(documents: Iterable[Document], source: str) -> Callable[[list[str]], list[bool]]:

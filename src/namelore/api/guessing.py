@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from namelore.api.loading import load
-from namelore.api.records import Records, read_records
+from namelore.api.records import Records, check_options, read_records
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath
 from namelore.core.kernels import Floats
@@ -16,9 +16,10 @@ from namelore.decode.spans import span_codes
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists, open_lists
 from namelore.gazetteer.live import check_name
-from namelore.runtime.staged.guesser import Guesser
-from namelore.runtime.staged.model import StagedModel
-from namelore.runtime.tagger import Tagger
+from namelore.models.sentence.guesser import Guesser
+from namelore.models.sentence.model import SentenceModel
+from namelore.pipeline.score import score_spans
+from namelore.pipeline.tagger import Tagger
 from namelore.text.tokens import PARAGRAPH
 
 log = logging.getLogger(__name__)
@@ -34,9 +35,10 @@ def train_guesser(
 ) -> Guesser:
     """Train a gazetteer network on lists alone. `raw` text, if given, shows it what is no name."""
     with needs_extra("train", "Training a gazetteer network"):
-        from namelore.neural.regions.gazetteer import GazetteerSettings
-        from namelore.neural.regions.gazetteer_training import fit_guesser
+        from namelore.models.papers.geann.training.gazetteer_fit import fit_guesser
+        from namelore.models.papers.geann.training.gazetteer_network import GazetteerSettings
     settings = configure(GazetteerSettings(), config or {})
+    check_options(options, [raw], names)
     texts = [document.text for document in read_records(raw, options)]
     return fit_guesser(open_lists(names, options), texts, settings, seed)
 
@@ -44,22 +46,22 @@ def train_guesser(
 def guess(
     strings: str | Sequence[str], model: FilePath | Tagger | Guesser | None = None
 ) -> list[dict[str, float]]:
-    """For each string, the chance of each label, the likeliest first.
+    """For each string, the probability of each label, the likeliest first.
 
     A `geann` model answers with its gazetteer network, whose labels are its lists' and do not exclude each
     other. Any other model scores the string as a text that holds nothing else.
     """
     strings = checked([strings] if isinstance(strings, str) else strings)
-    judge = model if isinstance(model, Tagger | Guesser) else load(model)
-    if isinstance(judge, Tagger) and isinstance(judge.model, StagedModel) and judge.model.guesser:
-        judge = judge.model.guesser
-    if isinstance(judge, Guesser):
-        labels, chances = judge.labels, judge.chances(strings)
+    scorer = model if isinstance(model, Tagger | Guesser) else load(model)
+    if isinstance(scorer, Tagger) and isinstance(scorer.model, SentenceModel) and scorer.model.guesser:
+        scorer = scorer.model.guesser
+    if isinstance(scorer, Guesser):
+        labels, probabilities = scorer.labels, scorer.probabilities(strings)
     else:
-        labels, chances = judge.channels.labels, _as_whole_texts(judge, strings)
+        labels, probabilities = scorer.channels.labels, _as_whole_texts(scorer, strings)
     return [
         {labels[label]: round(float(row[label]), 4) for label in np.argsort(-row, kind="stable")}
-        for row in chances
+        for row in probabilities
     ]
 
 
@@ -78,17 +80,16 @@ def _as_whole_texts(tagger: Tagger, strings: list[str]) -> Floats:
     if not strings:
         return np.empty((0, 0), np.float32)
     log.info("This model has no gazetteer network, so each name is scored as a text by itself.")
-    verdict = tagger.judge(strings)
-    tokens = verdict.tokens
+    _, tokens, _, listed, *_ = tagger.predict(strings)
     asked = np.c_[tokens.text_firsts[:-1], tokens.text_firsts[1:]]
-    longest = tagger.model.facts.training.get("longest")
+    longest = tagger.model.longest_asked
     if longest and (widths := np.diff(tokens.text_firsts)).max() > longest:
         raise NameloreError(
             f"{strings[widths.argmax()]!r:.60} has over {longest} tokens, the most that this model can "
             "judge. Use a geann model, or --names."
         )
-    spans, chances = tagger.model.candidates(tokens, tokens.gaps == PARAGRAPH, verdict.evidence(), asked)
+    spans, probabilities = score_spans(tagger.model, tokens, tokens.gaps == PARAGRAPH, listed, asked)
     codes = span_codes(*spans.T)
     order = np.argsort(codes)
-    found = chances[order[codes[order].searchsorted(span_codes(*asked.T))]]
-    return tagger.model.facts.calibration(found.ravel()).reshape(found.shape)
+    found = probabilities[order[codes[order].searchsorted(span_codes(*asked.T))]]
+    return tagger.model.metadata.calibration(found.ravel()).reshape(found.shape)

@@ -1,27 +1,18 @@
-"""Opening a model, with the lists and choices of this run."""
+"""Opening a model, with the lists and options of this run."""
 
 import os
-from pathlib import Path
-from typing import Any
 
-import msgspec
-
-from namelore.core.errors import NameloreError
+from namelore.api.records import check_options
 from namelore.core.files import FilePath
-from namelore.core.folder import REMEDY, read_folder
 from namelore.decode.spans import Overlap
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.gazetteer.index import open_index
 from namelore.gazetteer.lists import Lists, open_lists
 from namelore.gazetteer.live import Gazetteer
-from namelore.runtime.model import Facts, Model
-from namelore.runtime.roles import announce
-from namelore.runtime.tagger import Tagger
-from namelore.runtime.verdict import Choices
-from namelore.text.characters import RULES_VERSION
-from namelore.training.architectures import architecture
-
-BUNDLED = Path(__file__).parents[1] / "english"
+from namelore.models.registry import build_model
+from namelore.models.saving import BUNDLED, LOOKUP, SavedModel, read_model
+from namelore.pipeline.decode import DecodeOptions
+from namelore.pipeline.policies import announce
+from namelore.pipeline.tagger import Tagger
 
 
 def load(
@@ -42,29 +33,22 @@ def load(
     Each list is `LABEL=FILE`, a `FILE` that carries its labels, or an index. `names` are evidence, every
     match of `always` is tagged, and no match of `never` is. `overlap` and `threshold` default to the model's.
     """
-    trained, indexes = None, []
-    manifest: dict[str, Any] = {"overlap": "flat", "threshold": 0.5}
-    if model is None or os.fspath(model) != "lookup":
-        folder = BUNDLED if model is None else Path(model)
-        with read_folder(folder) as manifest:
-            if manifest["text_rules"] != RULES_VERSION:
-                raise NameloreError(f"{folder}: trained with other rules for tokens and keys. Train it anew.")
-            trained = _open_model(folder, manifest)
-            indexes = [open_index(folder / f"names-{n}.lore", REMEDY) for n in range(manifest["indexes"])]
+    check_options(options, (), names, always, never)
+    if model is not None and os.fspath(model) == LOOKUP:
+        saved = SavedModel(None, [], "flat", 0.5)
+    else:
+        saved = read_model(BUNDLED if model is None else model)
     added = [
         *open_lists(names, options),
         *open_lists(always, options, "always"),
         *open_lists(never, options, "never"),
     ]
-    chosen = manifest["threshold"] if threshold is None else threshold
-    choices = Choices(overlap or manifest["overlap"], chosen, listed_only, explain)
-    tagger = Tagger(trained, Gazetteer(indexes + added), choices, workers)
+    threshold = saved.threshold if threshold is None else threshold
+    tagger = Tagger(
+        build_model(saved.data) if saved.data else None,
+        Gazetteer(saved.lists + added),
+        DecodeOptions(overlap or saved.overlap, threshold, listed_only, explain),
+        workers,
+    )
     announce((source for index in added for source in index.sources), tagger.channels)
     return tagger
-
-
-def _open_model(folder: Path, manifest: dict[str, Any]) -> Model | None:
-    if manifest["arch"] == "lookup":
-        return None
-    facts, memory = msgspec.convert(manifest, Facts), open_index(folder / "memory.lore", REMEDY)
-    return architecture(facts.arch).open(folder, facts, memory)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from namelore.api.loading import load
-from namelore.api.records import Records, as_items, paths_among, read_records
+from namelore.api.records import Records, as_items, check_options, paths_among, read_records
 from namelore.core.files import FilePath, refuse_overwrite
 from namelore.core.progress import counted
 from namelore.formats.documents import read_texts
@@ -34,6 +34,7 @@ def mine(
     if output is not None:
         files = paths_among(raw) if isinstance(raw, list | tuple) else []
         refuse_overwrite(output, [*files, *(path for _, path in parse_lists(names) + parse_lists(rejected))])
+    check_options(options, [raw], names, rejected)
     barred = open_lists(rejected, options, "never")
     tagger = load(model, names, workers=workers, options=options)
     rows: list[Row] = []

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import msgspec
 
@@ -11,7 +11,10 @@ from namelore.core.document import Document, check_collection
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.formats.documents import read_documents, read_together
-from namelore.formats.options import ReadOptions
+from namelore.formats.options import DEFAULTS, ReadOptions
+
+if TYPE_CHECKING:
+    from namelore.gazetteer.lists import Lists
 
 Records: TypeAlias = FilePath | Iterable[Document | FilePath]
 """A file, several files, or documents."""
@@ -34,6 +37,16 @@ def _is_path(item: object) -> bool:
 
 def paths_among(items: Iterable[Document | FilePath]) -> list[FilePath]:
     return cast(list[FilePath], list(filter(_is_path, items)))
+
+
+def check_options(options: ReadOptions, texts: Iterable[Records | None], *lists: "Lists") -> None:
+    """Refuse a reading option that could be meant for any of several files of one call."""
+    if options != DEFAULTS:
+        from namelore.gazetteer.lists import parse_lists, refuse_shared_options
+
+        given = (as_items(each) for each in texts if each is not None)
+        paths = [path for items in given if isinstance(items, list | tuple) for path in paths_among(items)]
+        refuse_shared_options(options, paths, [each for own in lists for each in parse_lists(own)])
 
 
 def read_records(records: Records, options: ReadOptions, read: Reader = read_documents) -> Iterator[Document]:

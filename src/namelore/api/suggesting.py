@@ -3,14 +3,14 @@
 import logging
 
 from namelore.api.loading import load
-from namelore.api.records import Records, read_records
+from namelore.api.records import Records, check_options, read_records
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists
-from namelore.runtime.tagger import Tagger
+from namelore.pipeline.tagger import Tagger
 from namelore.training import suggesting
 from namelore.training.raw import hold, new_sentences
 
@@ -34,6 +34,7 @@ def suggest(
         raise NameloreError(f"-n is {n}. Ask for 1 sentence or more.")
     if isinstance(model, Tagger) and names:
         raise NameloreError("A loaded tagger is used as it is. Give the lists to `load` instead.")
+    check_options(options, [raw, data], names)
     tagger = model if isinstance(model, Tagger) else load(model, names, options=options)
     known = list(read_records(data, options.for_raw(), read_texts))
     picked = suggesting.suggest(

@@ -9,8 +9,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from namelore.api.loading import BUNDLED, load
-from namelore.api.records import Records, as_items, paths_among, read_records
+from namelore.api.loading import load
+from namelore.api.records import Records, as_items, check_options, paths_among, read_records
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath, open_input, refuse_overwrite
@@ -18,16 +18,18 @@ from namelore.core.folder import MANIFEST, check_replaceable
 from namelore.core.settings import configure
 from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
+from namelore.gazetteer.index import Index
 from namelore.gazetteer.lists import Lists, open_lists, parse_lists
-from namelore.gazetteer.snapshot import Snapshot
-from namelore.learning.job import Job
-from namelore.runtime.channels import Channels
-from namelore.runtime.roles import announce
-from namelore.runtime.tagger import Tagger
-from namelore.training import fitting, pipeline, silver, teaching
-from namelore.training.architectures import DEFAULT, fitter
+from namelore.models.registry import DEFAULT
+from namelore.models.saving import BUNDLED
+from namelore.pipeline.policies import announce, is_looked_up
+from namelore.pipeline.tagger import Tagger
+from namelore.training.channels import assign_channels
 from namelore.training.filters import Filters, apply_filters
+from namelore.training.fit import distinct_labels, trainer_for
+from namelore.training.inputs import TrainingData, TrainOptions
 from namelore.training.raw import hold, sample
+from namelore.training.weak import regimes, silver, teacher_cache
 
 log = logging.getLogger(__name__)
 
@@ -60,21 +62,20 @@ def train(
     `drop_sparse` words or more with fewer than two names.
     `config` is a TOML file, or a dictionary, that changes the settings.
     """
-    data, dev, raw = (list(as_items(records or ())) for records in (data, dev, raw))
+    data, dev, raw = (list(as_items(() if records is None else records)) for records in (data, dev, raw))
     lists, settings = parse_lists(names), dict(_read_config(config))
-    _check_choices(seed, precision)
+    _check_numbers(seed, precision)
+    check_options(options, [data, dev, raw], lists)
     if not (data or (raw and (lists or teacher))) or (teacher and not raw):
         raise NameloreError("Give labelled text with --data, or --raw text with --names or a --teacher.")
     if output is not None:
         refuse_overwrite(output, [*paths_among(data + dev + raw), *(path for _, path in lists)])
         check_replaceable(output)
-    use = configure(pipeline.RawUse(), settings.pop("raw", {}), "raw.")
+    use = configure(regimes.RawUse(), settings.pop("raw", {}), "raw.")
     base = None if start is None else load(_model_folder(start))
     model = base.model if base else None
-    job = Job(
-        arch, (), (), Snapshot(), Channels((), ()), seed, lang, encoder, precision, settings, start=model
-    )
-    fitter(job)
+    how = TrainOptions(arch, seed, lang, encoder, precision, settings, model)
+    trainer_for(how)
     if not data and not teacher:
         with needs_extra("train", "Learning from lists alone"):
             import_module("torch")
@@ -85,17 +86,17 @@ def train(
     if raw and not texts:
         raise NameloreError("--raw holds no text.")
     indexes = open_lists(lists, options)
-    lessons = _ask(os.fspath(teacher), sample(texts, pipeline.SILVER_CHARACTERS, seed)) if teacher else []
+    taught_texts = _ask(os.fspath(teacher), sample(texts, regimes.SILVER_CHARACTERS, seed)) if teacher else []
 
-    found = [entity.label for document in labelled or lessons for entity in document.entities]
+    found = [entity.label for document in labelled or taught_texts for entity in document.entities]
     if not labelled and not teacher:
         found = [source.label for index in indexes for source in index.sources]
-    labels = fitting.distinct_labels([*(base.channels.labels if base else ()), *found])
+    labels = distinct_labels([*(base.channels.labels if base else ()), *found])
     if not found:
         raise NameloreError(
             "There are no entities to learn from: the labelled text, teacher or lists have none."
         )
-    taught = fitting.distinct_labels(entity.label for document in lessons for entity in document.entities)
+    taught = distinct_labels(entity.label for document in taught_texts for entity in document.entities)
     if teacher and {label.casefold() for label in taught}.isdisjoint(label.casefold() for label in labels):
         raise NameloreError(
             f"The teacher found {', '.join(taught) or 'nothing'}, "
@@ -104,31 +105,33 @@ def train(
         )
     if base:
         labelled = silver.completed(base, labelled)
-        indexes = [*fitting.lists_of(base), *indexes]
+        indexes = [*_lists_of(base), *indexes]
+    given = TrainingData(labels, labelled, held, indexes, silver.under(labels, taught_texts))
     announce(
-        (source for index in indexes for source in index.sources), fitting.wire(labels, indexes, model)[0]
+        (source for index in indexes for source in index.sources), assign_channels(given, model).channels
     )
-
-    job = replace(
-        job,
-        train=labelled,
-        dev=held,
-        channels=Channels(labels, ()),
-        on_examples=fitting.check_and_report,
-        silver=silver.under(labels, lessons),
-    )
-    tagger = pipeline.run(job, indexes, texts, use, base)
+    tagger = regimes.train_model(given, how, texts, use, base)
     if output is not None:
         tagger.save(output)
         log.info("Saved %s, with threshold %.3g", output, tagger.threshold)
     return tagger
 
 
-def _check_choices(seed: int, precision: float | None) -> None:
+def _check_numbers(seed: int, precision: float | None) -> None:
     if precision is not None and not 0 < precision < 1:
         raise NameloreError(f"The wanted precision is {precision}. Choose a number between 0 and 1.")
     if not 0 <= seed < 2**32:
         raise NameloreError(f"The seed is {seed}. Choose a number from 0 to {2**32 - 1}.")
+
+
+def _lists_of(base: Tagger) -> list[Index]:
+    """A model's lists, for a model that goes on from it. Those that it tags by lookup stay so."""
+    return [
+        index.with_sources(
+            replace(s, policy="always") if is_looked_up(s, base.channels) else s for s in index.sources
+        )
+        for index in base.names.indexes()
+    ]
 
 
 def _model_folder(model: FilePath) -> FilePath:
@@ -138,15 +141,15 @@ def _model_folder(model: FilePath) -> FilePath:
 def _ask(teacher: str, texts: Sequence[str]) -> list[Document]:
     folder = _model_folder(teacher)
 
-    def open_teacher() -> teaching.Labeller:
+    def open_teacher() -> teacher_cache.Labeller:
         if Path(folder, MANIFEST).exists():
             tagger = load(folder, threshold=silver.DOUBT)
             return lambda batch: [document.entities for document in tagger.tag_batch(batch)]
         with needs_extra("transformers", "A teacher that is no namelore model"):
-            from namelore.neural.teacher import Classifier
+            from namelore.training.weak.teacher import Classifier
         return Classifier(teacher)
 
-    return teaching.taught(texts, os.fspath(folder), open_teacher)
+    return teacher_cache.taught(texts, os.fspath(folder), open_teacher)
 
 
 def _read_labelled(items: list[Document | FilePath], options: ReadOptions, role: str) -> list[Document]:

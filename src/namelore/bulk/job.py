@@ -31,7 +31,7 @@ from namelore.formats.documents import files_of
 from namelore.formats.notes import HeldNotes, Notes
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists, parse_lists
-from namelore.runtime.tagger import Tagger
+from namelore.pipeline.tagger import Tagger
 
 LONG_FOR_A_MODEL, LONG_FOR_LOOKUP = 10_000_000, 40_000_000
 """The bytes of input from which a job is known to repay the start of worker processes."""
@@ -135,7 +135,7 @@ class Job:
             "model": fingerprint(tagger.model),
             "set of lists": fingerprint(tagger.names),
             "choice of options": fingerprint(
-                (tagger.choices, replace(self.options, skip_malformed=False), work)
+                (tagger.options, replace(self.options, skip_malformed=False), work)
             ),
             "version of namelore": release(),
         }

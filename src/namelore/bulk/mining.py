@@ -12,7 +12,7 @@ from namelore.core.files import FilePath
 from namelore.formats.tables import write_table
 from namelore.gazetteer.index import Index
 from namelore.harvest.mining import DEFAULT_MINING, Mining, Row, Tally, count, for_mining, reported
-from namelore.runtime.tagger import Tagger, batched
+from namelore.pipeline.tagger import Tagger, batched
 
 
 def mine_files(

@@ -9,7 +9,7 @@ from typing import Any
 from namelore.bulk.blocks import Block
 from namelore.bulk.task import Done, Result, Task
 from namelore.core.workers import ordered_map
-from namelore.runtime.tagger import MOST_THREADS
+from namelore.pipeline.tagger import MOST_THREADS
 
 PATIENCE = 3.0
 """The seconds for which a job that may be short runs on threads. Processes scale better, but start slowly."""

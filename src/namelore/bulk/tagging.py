@@ -11,7 +11,7 @@ from namelore.core.document import Document
 from namelore.core.files import FilePath, is_stream, open_output
 from namelore.formats import native
 from namelore.formats.documents import target_of, write_documents
-from namelore.runtime.tagger import Tagger, batched
+from namelore.pipeline.tagger import Tagger, batched
 
 _TAGGING = "Tagging"
 

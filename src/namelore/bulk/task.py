@@ -9,7 +9,7 @@ from namelore.bulk.blocks import Block
 from namelore.core.document import Document
 from namelore.formats.notes import Note
 from namelore.formats.options import ReadOptions
-from namelore.runtime.tagger import Tagger
+from namelore.pipeline.tagger import Tagger
 
 Result = TypeVar("Result")
 Work: TypeAlias = Callable[[Tagger, list[Document]], Result]

@@ -3,17 +3,23 @@
 # Numba and llvmlite have few annotations.
 # mypy: disable-error-code="attr-defined, import-untyped, no-untyped-call"
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
+from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any
+from zlib import crc32
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 
 class _Cache(FunctionCache):
@@ -29,7 +35,29 @@ class _Cache(FunctionCache):
         return super().load_overload(sig, context)
 
 
+@cache
+def _fingerprint(module: str) -> int:
+    """A checksum of all that a module's kernels may have compiled in: its source, and what it imports.
+
+    Numba notices only changes to a kernel's own file, but the kernels and constants of other files are
+    compiled into it too. This runs at a module's first kernel, when its imports are done.
+    """
+    namespace = vars(sys.modules[module])
+    parts: list[object] = [crc32(Path(namespace["__file__"]).read_bytes())]
+    for value in namespace.values():
+        if isinstance(value, int | float | np.number | tuple):
+            parts.append(value)
+        elif isinstance(value, type) and issubclass(value, tuple):
+            parts.append(getattr(value, "_fields", ()))
+        elif is_jitted(value) and value.__module__ != module:
+            parts.append(_fingerprint(value.__module__))
+        elif isinstance(value, ModuleType) and value.__name__.partition(".")[0] == module.partition(".")[0]:
+            parts.append(_fingerprint(value.__name__))
+    return crc32(repr(parts).encode())
+
+
 def compiled(function: Callable[..., Any]) -> Any:
+    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"  # It names the cached file.
     options: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     dispatcher = numba.njit(function, **options)
     with suppress(RuntimeError):  # With nowhere to keep the code, each run compiles it.

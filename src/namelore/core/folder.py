@@ -19,7 +19,7 @@ from namelore.core.errors import NameloreError, unwritable, writing
 from namelore.core.files import FilePath, beside, copy_permissions, despite_readers, remove_leftovers
 from namelore.core.locks import locked
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "namelore.json"
 INCOMING = "namelore.incoming"
 REMEDY = "Copy the model folder again, or train it anew."

@@ -1,6 +1,7 @@
 """Compiled array code: the decorator, the hash function and a table of hashed keys."""
 
 import os
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -28,7 +29,7 @@ def prefetch(array: Array, place: int | Key) -> None:
 
 _IS_PLAIN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
 if _IS_PLAIN:
-    np.seterr(over="ignore")  # Hashes overflow on purpose.
+    warnings.filterwarnings("ignore", "overflow", RuntimeWarning, "namelore")  # Hashes overflow on purpose.
 else:
     from namelore.core.compiling import compiled, prefetch  # type: ignore[assignment]  # noqa: F401
 

@@ -1,41 +1,38 @@
-"""A trained CRF: from tokens to scores, and from scores to the chances of spans and tags."""
+"""A trained CRF: from tokens to scores, and from scores to the probabilities of spans and tags."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
 
-from namelore.core.arrays import read_arrays, write_arrays
 from namelore.core.errors import NameloreError
-from namelore.core.folder import REMEDY
 from namelore.core.kernels import Array, Flags, Floats, Ints, KeyTable, kernel
 from namelore.crf.features import (
     FeatureSet,
+    around,
     edge_features,
     pair_features,
     token_features,
-    windows,
     word_features,
 )
 from namelore.decode import chain as chains
-from namelore.decode.spans import span_codes
-from namelore.gazetteer.index import Index
-from namelore.runtime.bags import Bags, sum_bags
-from namelore.runtime.evidence import Evidence, merge
-from namelore.runtime.fast.word_cache import WordCache
-from namelore.runtime.memory import Memory
-from namelore.runtime.model import Candidates, Facts
-from namelore.runtime.tagger import Tagger
-from namelore.runtime.words import Lexicon, known_features
+from namelore.decode.spans import NO_SPANS
+from namelore.features.bags import Bags, sum_bags
+from namelore.features.matches import MatchFeatures
+from namelore.features.windows import each_window, windows
+from namelore.features.word_cache import WordCache, WordCachePool
+from namelore.features.words import Lexicon, known_features
+from namelore.models.base import Candidates, Model, ModelData, join_candidates
+from namelore.pipeline.score import match_features
+from namelore.pipeline.tagger import Tagger
 from namelore.text.tokens import PARAGRAPH, Tokens
 
 Decoding: TypeAlias = Literal["marginal", "viterbi"]
 
 FLOOR = 0.02
-"""A span with a lower chance is no candidate."""
+"""A span with a lower probability is no candidate."""
 WINDOW = 16_384
 """About how many tokens are scored at once."""
 LONG_CHAIN, LONGEST_CHAIN = 500, 5000
@@ -43,95 +40,68 @@ LONG_CHAIN, LONGEST_CHAIN = 500, 5000
 
 
 @dataclass(frozen=True)
-class Design:
+class CrfConfig:
     features: FeatureSet
     order: int
     decoding: Decoding
 
 
-class CrfModel:
-    def __init__(self, facts: Facts, memory: Index, design: Design, arrays: dict[str, Array]) -> None:
-        self.facts, self._design, self._arrays = facts, design, arrays
-        self.memory = Memory(memory, facts.channels.first_of_memory)
-        self._chain = chains.bio_chain(len(facts.channels.labels), design.order)
+class CrfModel(Model):
+    def __init__(self, data: ModelData) -> None:
+        super().__init__(data)
+        self._config, arrays = msgspec.convert(data.config, CrfConfig), data.arrays
+        self.uses_label_prior = self._config.features.rich
+        self._chain = chains.bio_chain(len(self.labels), self._config.order)
         self._table, self._transitions = arrays["table"], arrays["transitions"]
         self._vocabulary = KeyTable(*(arrays[f"vocabulary.{name}"] for name in KeyTable._fields))
         self._lexicon = Lexicon(*(arrays[f"lexicon.{name}"] for name in Lexicon._fields))
         self._first_row = len(self._table) - len(self._vocabulary.keys)
-        self._idle_caches: list[WordCache] = []
+        self._caches = WordCachePool(self._new_cache)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return CrfModel, (self.facts, self.memory.index, self._design, self._arrays)
-
-    def save(self, folder: Path) -> None:
-        write_arrays(folder / "crf.lore", asdict(self._design), self._arrays)
-
-    def candidates(
-        self, tokens: Tokens, opens_sentence: Flags, evidence: Evidence, asked: Ints
-    ) -> Candidates:
+    def score(self, tokens: Tokens, opens_sentence: Flags, matches: MatchFeatures, asked: Ints) -> Candidates:
         parts = []
-        for first, scores, bounds in self._scores(tokens, opens_sentence, evidence):
-            own = asked[slice(*asked[:, 0].searchsorted([first, first + len(scores)]))] - first
-            spans, chances = decode(
-                self._chain, scores, self._transitions, bounds, own, self._design.decoding
-            )
-            parts.append((spans + first, chances))
-        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+        for first, scores, bounds, own in self._emissions(tokens, opens_sentence, matches, asked):
+            found = decode(self._chain, scores, self._transitions, bounds, own, self._config.decoding)
+            parts.append(found._replace(spans=found.spans + first))
+        return join_candidates(parts)
 
-    def tag_chances(self, tokens: Tokens, opens_sentence: Flags, evidence: Evidence) -> Iterator[Floats]:
-        """For each token, the chance of each tag."""
-        for _, scores, bounds in self._scores(tokens, opens_sentence, evidence):
+    def tag_marginals(
+        self, tokens: Tokens, opens_sentence: Flags, matches: MatchFeatures
+    ) -> Iterator[Floats]:
+        """For each token, the probability of each tag."""
+        for _, scores, bounds, _ in self._emissions(tokens, opens_sentence, matches, NO_SPANS):
             yield from chains.marginals(self._chain, scores, self._transitions, bounds).tags
 
-    def _scores(
-        self, tokens: Tokens, opens_sentence: Flags, evidence: Evidence
-    ) -> Iterator[tuple[int, Floats, Ints]]:
-        """Yield some whole chains at a time: their first token, and their scores and bounds from there."""
-        features = self._design.features
-        if features.rich:
-            evidence = merge(evidence, self.memory.recall(tokens, opens_sentence))
-        furthest = np.maximum.accumulate(evidence.ends)
-        bounds = chain_bounds(tokens.gaps, opens_sentence)
-        cache = self._borrow_cache()
-        low = 0
-        while low < len(bounds) - 1:
-            high = min(int(bounds.searchsorted(bounds[low] + WINDOW)), len(bounds) - 1)
-            first, beyond = int(bounds[low]), int(bounds[high])
-            own_bounds, opens = bounds[low : high + 1] - first, opens_sentence[first:beyond].copy()
-            opens[own_bounds[:-1]] = True
-            near = evidence.take(slice(furthest.searchsorted(first), evidence.starts.searchsorted(beyond)))
-            near = near._replace(starts=near.starts - first, ends=near.ends - first)
-            pairs = pair_features(tokens.keys[first:beyond], opens, features)
-            bags = token_features(pairs, opens, near, self._vocabulary, self._first_row, features.rich)
-            scores = sum_bags(self._table, *bags)
-            _add_words(
-                scores, cache.table, windows(cache.look_up(tokens, first, beyond), opens, features.reach)
-            )
-            yield first, scores, own_bounds
-            low = high
-        self._idle_caches.append(cache)
+    def _emissions(
+        self, tokens: Tokens, opens_sentence: Flags, matches: MatchFeatures, asked: Ints
+    ) -> Iterator[tuple[int, Floats, Ints, Ints]]:
+        """Yield some whole chains at a time: their first token, scores, bounds and asked spans."""
+        features, bounds = self._config.features, chain_bounds(tokens.gaps, opens_sentence)
+        every = windows(bounds, max(WINDOW, LONGEST_CHAIN), 0, pack=True)
+        with self._caches.borrow() as cache:
+            for (first, _, beyond, _), near, own in each_window(every, matches, asked):
+                own_bounds = bounds[bounds.searchsorted(first) : bounds.searchsorted(beyond, "right")] - first
+                opens = opens_sentence[first:beyond].copy()
+                opens[own_bounds[:-1]] = True
+                pairs = pair_features(tokens.keys[first:beyond], opens, features)
+                bags = token_features(pairs, opens, near, self._vocabulary, self._first_row, features.rich)
+                scores, words = sum_bags(self._table, *bags), cache.look_up(tokens, first, beyond)
+                _add_words(scores, cache.table, around(words, opens, features.reach))
+                yield first, scores, own_bounds, own
 
-    def _borrow_cache(self) -> WordCache:
-        """The summed weights of recent words, so that a word's spelling is looked up once."""
-        features = self._design.features
+    def _new_cache(self) -> WordCache:
+        """It holds the summed weights of recent words, so that a word's spelling is looked up once."""
+        features = self._config.features
 
-        def weigh(hashes: Bags) -> Floats:
+        def summed(hashes: Bags) -> Floats:
             sums = sum_bags(self._table[self._first_row :], *known_features(hashes, self._vocabulary))
-            return sums.reshape(len(sums) // features.taps, -1)
+            return sums.reshape(len(sums) // features.window, -1)
 
-        try:
-            return self._idle_caches.pop()
-        except IndexError:
-            return WordCache(
-                self._table[:0],
-                weigh(edge_features(features)),
-                lambda tokens, which: weigh(word_features(tokens, which, self._lexicon, features)),
-            )
-
-
-def open_model(folder: Path, facts: Facts, memory: Index) -> CrfModel:
-    design, arrays = read_arrays(folder / "crf.lore", REMEDY)
-    return CrfModel(facts, memory, msgspec.convert(design, Design), arrays)
+        return WordCache(
+            self._table[:0],
+            summed(edge_features(features)),
+            lambda tokens, which: summed(word_features(tokens, which, self._lexicon, features)),
+        )
 
 
 def decode(
@@ -140,14 +110,8 @@ def decode(
     """Spans with their marginals. Under Viterbi decoding, any that is not on the best path gets 0."""
     if decoding == "marginal":
         return Candidates(*chains.span_marginals(chain, scores, transitions, bounds, FLOOR, asked))
-    best = chains.spans_of(chains.viterbi(chain, scores, transitions, bounds))
-    asked = np.r_[asked, np.c_[best.starts, best.ends]]
-    spans, chances = chains.span_marginals(
-        chain, scores, transitions, bounds, np.inf, asked[asked[:, 0].argsort(kind="stable")]
-    )
-    is_best = np.zeros(chances.shape, np.bool_)
-    is_best[span_codes(*spans.T).searchsorted(span_codes(best.starts, best.ends)), best.labels] = True
-    return Candidates(spans, chances * is_best)
+    spans, probabilities, is_best = chains.path_marginals(chain, scores, transitions, bounds, asked)
+    return Candidates(spans, probabilities * is_best)
 
 
 @kernel
@@ -165,12 +129,12 @@ def chain_bounds(gaps: Array, opens_sentence: Flags) -> Ints:
 
 
 @kernel
-def _add_words(scores: Floats, table: Floats, around: Ints) -> None:
-    taps = around.shape[1]
+def _add_words(scores: Floats, table: Floats, words: Ints) -> None:
+    window = words.shape[1]
     for token in range(len(scores)):
         total = scores[token]
-        for tap in range(taps):
-            row = table[around[token, tap] * taps + tap]
+        for place in range(window):
+            row = table[words[token, place] * window + place]
             for tag in range(len(total)):
                 total[tag] += row[tag]
 
@@ -184,13 +148,14 @@ class TokenChances(NamedTuple):
 
 
 def token_marginals(tagger: Tagger, text: str) -> list[TokenChances]:
-    """The chance of each tag at each token of a text, under a CRF and its lists as they now stand."""
+    """The probability of each tag at each token of a text, under a CRF and its lists as they now stand."""
     if not isinstance(tagger.model, CrfModel):
         raise NameloreError("Only a CRF has token marginals. Train one with --arch crf.")
-    verdict = tagger.judge([text])
-    tokens = verdict.tokens
+    _, tokens, opens_sentence, listed, *_ = tagger.predict([text])
     tags = ["O", *(f"{place}-{label}" for label in tagger.channels.labels for place in "BI")]
-    rows = tagger.model.tag_chances(tokens, verdict.opens_sentence, verdict.evidence())
+    rows = tagger.model.tag_marginals(
+        tokens, opens_sentence, match_features(tagger.model, tokens, opens_sentence, listed)
+    )
     return [
         TokenChances(start, end, text[start:end], dict(zip(tags, row.tolist(), strict=True)))
         for start, end, row in zip(tokens.starts.tolist(), tokens.ends.tolist(), rows, strict=True)

@@ -10,12 +10,13 @@ A sentence begins as though tag 0 came before it, and may end on any tag. In a B
 tag 1 + 2 * label is B and the next is I. A sentence's result never depends on the others.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from namelore.core.kernels import Array, Flags, Floats, Ints, grown, kernel, offsets_of, ranges
-from namelore.decode.spans import Spans
+from namelore.decode.spans import Spans, span_codes
 
 UNKNOWN = -1
 """In place of a gold tag: the token may have any."""
@@ -62,6 +63,7 @@ def make_chain(allowed: Flags, order: int) -> Chain:
     return Chain(np.ascontiguousarray(np.c_[states[sources], following]), firsts, targets, tags, moves)
 
 
+@cache
 def bio_chain(labels: int, order: int = 1) -> Chain:
     """The chain of 2 * labels + 1 tags in which an I follows only the B or I of its label."""
     tags = np.arange(2 * labels + 1)
@@ -120,6 +122,18 @@ def span_marginals(
     factors = np.exp(weights, dtype=np.float64)
     rows = _span_marginals(chain, _potentials(scores)[0], factors, bounds, floor, np.ascontiguousarray(asked))
     return rows[:, :2].copy(), rows[:, 2:].view(np.float64).astype(np.float32)
+
+
+def path_marginals(
+    chain: Chain, scores: Array, weights: Array, bounds: Ints, asked: Ints
+) -> tuple[Ints, Floats, Flags]:
+    """`span_marginals` of the Viterbi path's spans and the `asked` ones, and which (span, label) it has."""
+    best = spans_of(viterbi(chain, scores, weights, bounds))
+    wanted = np.unique(np.r_[np.c_[best.starts, best.ends], asked], axis=0)
+    spans, probabilities = span_marginals(chain, scores, weights, bounds, np.inf, wanted)
+    is_best = np.zeros(probabilities.shape, np.bool_)
+    is_best[span_codes(*spans.T).searchsorted(span_codes(best.starts, best.ends)), best.labels] = True
+    return spans, probabilities, is_best
 
 
 def _potentials(scores: Array) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError, unwritable
-from namelore.core.files import FilePath, beside, open_output, suffix
+from namelore.core.files import FilePath, beside, open_output, put_in_place, suffix
 from namelore.formats.losses import note_losses, one_word
 from namelore.formats.notes import Notes
 from namelore.formats.offsets import CRLF_AS_ONE, boundaries
@@ -133,7 +133,7 @@ def write(documents: Iterable[Document], path: FilePath, notes: Notes) -> None:
         raise NameloreError(f"{path}: brat is written to a new or empty folder. Choose one with -o.")
     draft = beside(folder)
     try:
-        draft.mkdir()
+        draft.mkdir(0o700 if folder.exists() else 0o777)
     except OSError as error:
         raise unwritable(path, error) from error
     try:
@@ -147,7 +147,7 @@ def write(documents: Iterable[Document], path: FilePath, notes: Notes) -> None:
                     name += "_"
             taken.add(name.casefold())
             _write_pair(document, draft / f"{name}.ann", notes)
-        draft.replace(folder)
+        put_in_place(draft, folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

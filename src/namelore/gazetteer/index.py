@@ -6,7 +6,7 @@ the processor's cache, whether a run of tokens may be a name and whether it may 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import msgspec
 import numpy as np
@@ -43,13 +43,6 @@ class Source:
     policy: Policy = "evidence"
     channel: int | None = None
     """The model's input that this list fed in training; None for a list added since."""
-    mined: bool = False
-    """Whether training drew it from raw text. Such names are evidence, but do not count as listed."""
-
-    @property
-    def vouches(self) -> bool:
-        """Whether a name that it holds counts as listed."""
-        return self.policy != "never" and not self.mined
 
 
 class Entry(NamedTuple):
@@ -141,7 +134,11 @@ class Index:
 
 
 def open_index(path: FilePath, remedy: str = "Build it again with `namelore names build`.") -> Index:
-    facts, arrays = read_arrays(path, remedy)
+    return index_of(*read_arrays(path, remedy), path, remedy)
+
+
+def index_of(facts: dict[str, Any], arrays: dict[str, Array], path: FilePath, remedy: str) -> Index:
+    """The index that a file's header and arrays describe. `path` and `remedy` are for errors."""
     if "index_format" not in facts:
         raise NameloreError(f"{path}: not an index of names. {remedy}")
     try:

@@ -181,7 +181,7 @@ class Gazetteer:
     def __len__(self) -> int:
         with self._lock:
             sources = (source for layer in self._lists for source in layer.index.sources)
-            listed = sum(source.count for source in sources if not source.mined)
+            listed = sum(source.count for source in sources)
             return listed - sum(layer.hidden for layer in self._lists) + len(self._additions)
 
     def listed(self, strings: Sequence[str], labels: Sequence[str]) -> list[bool]:
@@ -195,7 +195,7 @@ class Gazetteer:
         result = [False] * len(strings)
         for owner, number in zip(owners[whole].tolist(), matches.sources[whole].tolist(), strict=True):
             source = snapshot.sources[number]
-            result[owner] |= source.vouches and source.label.casefold() == labels[owner].casefold()
+            result[owner] |= source.policy != "never" and source.label.casefold() == labels[owner].casefold()
         return result
 
     def snapshot(self) -> Snapshot:
@@ -278,7 +278,6 @@ class Gazetteer:
         return _Found(edit.entry(), edit.policy or "evidence", None, number)
 
     def _in_lists(self, wanted: list[int]) -> list[_Found]:
-        """What training mined is part of the model, and no entry of the user's."""
         found = {}
         for layer in self._lists:
             _, keys, buckets, rows, sources, _ = layer.index.search
@@ -286,7 +285,7 @@ class Gazetteer:
                 place = find(keys, buckets, np.int64(key))
                 while 0 <= place < len(keys) and keys[place] == key:
                     row, source = int(rows[place]), layer.index.sources[sources[place]]
-                    if not layer.removals[row] and not source.mined:
+                    if not layer.removals[row]:
                         entry, is_trained = layer.index.entry(place), source.channel is not None
                         found[layer, row] = _Found(entry, source.policy, layer, row, is_trained)
                     place += 1

@@ -18,8 +18,8 @@ from namelore.core.kernels import Array, Floats, Ints, kernel
 from namelore.decode.spans import Spans
 from namelore.formats.names import LONGEST_NAME, Names
 from namelore.gazetteer.index import ANY_LABEL, Index
-from namelore.runtime.tagger import Tagger
-from namelore.runtime.verdict import Verdict
+from namelore.pipeline.prediction import Prediction
+from namelore.pipeline.tagger import Tagger
 from namelore.text.tokens import name_keys, run_keys
 
 log = logging.getLogger(__name__)
@@ -117,7 +117,7 @@ class Tally:
 
 def for_mining(tagger: Tagger, settings: Mining) -> Tagger:
     """A copy whose threshold is low enough for the wanted confidence to have its effect."""
-    return tagger.with_choices(threshold=min(tagger.threshold, settings.word_confidence))
+    return tagger.with_options(threshold=min(tagger.threshold, settings.word_confidence))
 
 
 def reported(tally: Tally, settings: Mining, rejected: Iterable[Index]) -> list[Row]:
@@ -144,37 +144,37 @@ def as_names(rows: Sequence[Row]) -> Names:
 
 def count(tagger: Tagger, settings: Mining, batch: Sequence[str | Document]) -> Tally:
     """Tally one batch, on the calling thread."""
-    verdict = tagger.judge([item if isinstance(item, str) else item.text for item in batch])
-    return tally_of(verdict, verdict.spans, settings)
+    prediction = tagger.predict([item if isinstance(item, str) else item.text for item in batch])
+    return tally_of(prediction, prediction.spans, settings)
 
 
-def tally_of(verdict: Verdict, spans: Spans, settings: Mining) -> Tally:
-    """Tally the mentions among some of a verdict's spans."""
-    tokens = verdict.tokens
-    bounds = np.r_[np.flatnonzero(verdict.opens_sentence), len(tokens.keys)]
+def tally_of(prediction: Prediction, spans: Spans, settings: Mining) -> Tally:
+    """Tally the mentions among some of a prediction's spans."""
+    tokens = prediction.tokens
+    bounds = np.r_[np.flatnonzero(prediction.opens_sentence), len(tokens.keys)]
     lengths = np.diff(bounds)
-    confidence = sentence_confidences(bounds, spans, *verdict.candidates)
+    confidence = sentence_confidences(bounds, spans, *prediction.candidates)
     is_kept = (settings.shortest <= lengths) & (lengths <= settings.longest)
     is_kept &= confidence >= settings.sentence_confidence
     sentence = bounds.searchsorted(spans.starts, "right") - 1
     passes = is_kept[sentence] & (spans.scores >= settings.word_confidence)
     passes &= tokens.ends[spans.ends - 1] - tokens.starts[spans.starts] <= LONGEST_NAME
     sentence = sentence[passes]
-    mentions = _group(verdict, spans.take(passes), bounds[sentence], bounds[sentence + 1])
+    mentions = _group(prediction, spans.take(passes), bounds[sentence], bounds[sentence + 1])
     return Tally(mentions, len(lengths), int(is_kept.sum()))
 
 
 @kernel
-def sentence_confidences(bounds: Ints, chosen: Spans, candidates: Ints, chances: Floats) -> Array:
+def sentence_confidences(bounds: Ints, chosen: Spans, candidates: Ints, probabilities: Floats) -> Array:
     """The sum of each sentence's word confidences, over max(10, its length).
 
-    A word in a name has that name's score. Any other has the chance that no candidate span covers it.
+    A word in a name has that name's score. Any other has the probability that no candidate span covers it.
     """
     words = np.ones(bounds[-1])
     for candidate in range(len(candidates)):
-        chance = chances[candidate].sum()
+        probability = probabilities[candidate].sum()
         for token in range(candidates[candidate, 0], candidates[candidate, 1]):
-            words[token] = max(words[token] - chance, 0.0)
+            words[token] = max(words[token] - probability, 0.0)
     for span in range(len(chosen.starts)):
         words[chosen.starts[span] : chosen.ends[span]] = chosen.scores[span]
     result = np.empty(len(bounds) - 1)
@@ -184,9 +184,11 @@ def sentence_confidences(bounds: Ints, chosen: Spans, candidates: Ints, chances:
     return result
 
 
-def _group(verdict: Verdict, spans: Spans, firsts: Ints, beyonds: Ints) -> dict[tuple[int, str], _Mentions]:
+def _group(
+    prediction: Prediction, spans: Spans, firsts: Ints, beyonds: Ints
+) -> dict[tuple[int, str], _Mentions]:
     """Join the mentions of each name. `firsts` and `beyonds` bound each mention's sentence."""
-    tokens, whole = verdict.tokens, "".join(verdict.texts)
+    tokens, whole = prediction.tokens, "".join(prediction.texts)
     keys = run_keys(tokens.keys, spans.starts, spans.ends)
     scores = np.rint(spans.scores * _UNITS).astype(np.int64)
     order = np.lexsort((-scores, spans.labels, keys))
@@ -207,9 +209,9 @@ def _group(verdict: Verdict, spans: Spans, firsts: Ints, beyonds: Ints) -> dict[
         scores[best].tolist(),
         strings(starts, ends),
         strings(np.maximum(left, starts - CONTEXT), np.clip(right, ends, ends + CONTEXT)),
-        np.logical_or.reduceat(verdict.first_matches(spans)[order] >= 0, groups).tolist(),
+        np.logical_or.reduceat(prediction.listed.first_listing(spans)[order] >= 0, groups).tolist(),
     )
-    labels = map(verdict.roles.labels.__getitem__, spans.labels[best].tolist())
+    labels = map(prediction.listed.policies.labels.__getitem__, spans.labels[best].tolist())
     return dict(zip(zip(keys[best].tolist(), labels, strict=True), mentions, strict=True))
 
 

@@ -1,5 +1,6 @@
 """What a system's scores are worth: precision against recall by threshold, and calibration."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,7 @@ from numpy.typing import NDArray
 from namelore.scoring.counts import Counts
 from namelore.scoring.extents import Found
 
-LOWEST_THRESHOLD = 0.02
-_THRESHOLDS = np.arange(round(100 * LOWEST_THRESHOLD), 101) / 100
+THRESHOLDS = np.arange(2, 101) / 100
 _BINS = 10
 
 
@@ -38,18 +38,24 @@ def _outcomes(gold: Found, predicted: Found) -> tuple[NDArray[np.float64], NDArr
     return scores, np.array([extent in gold for extent in predicted])
 
 
-def trace_curve(gold: Found, predicted: Found) -> dict[float, Counts]:
-    """Counts at each hundredth that the scores span. Empty where no threshold would change anything."""
-    if (outcomes := _outcomes(gold, predicted)) is None:
+def by_score(predicted: Found) -> Found:
+    """For each prediction, a number with a bit set for each of THRESHOLDS that its score reaches."""
+    if (outcomes := _outcomes({}, predicted)) is None:
         return {}
-    scores, right = outcomes
-    kept, correct = (
-        len(part) - np.searchsorted(np.sort(part), _THRESHOLDS) for part in (scores, scores[right])
-    )
+    reached = THRESHOLDS.searchsorted(outcomes[0], "right").tolist()
+    return {extent: (1 << count) - 1 for extent, count in zip(predicted, reached, strict=True)}
+
+
+def trace_curve(gold: Found, found_at: Found) -> dict[float, Counts]:
+    """Counts at each threshold, given bits as `by_score` gives them. Empty if they are all alike."""
+    kinds = Counter((int(bits or 0), extent in gold) for extent, bits in found_at.items())
     # Below the lowest score, a file tells nothing about what its system would have found.
-    first = max(int(np.searchsorted(_THRESHOLDS, scores.min(), side="right")) - 1, 0)
-    points = zip(_THRESHOLDS[first:].tolist(), kept[first:].tolist(), correct[first:].tolist(), strict=True)
-    curve = {threshold: Counts(len(gold), found, hits) for threshold, found, hits in points if found}
+    first = max(min((bits.bit_length() for bits, _ in kinds), default=0) - 1, 0)
+    curve = {}
+    for place, threshold in enumerate(THRESHOLDS[first:].tolist(), first):
+        found = [(count, count * is_right) for (bits, is_right), count in kinds.items() if bits >> place & 1]
+        if found:
+            curve[threshold] = Counts(len(gold), *map(sum, zip(*found, strict=True)))
     return curve if len(set(curve.values())) > 1 else {}
 
 

@@ -1,13 +1,18 @@
 """Gold records, and lining predictions up with them."""
 
 import os.path
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
+from operator import attrgetter
+from typing import TypeAlias
 
-from namelore.core.document import Document
+from namelore.core.document import Document, Entity
 from namelore.core.errors import NameloreError
 from namelore.scoring.extents import Extent, Found, inner, overlapping
 
+Value: TypeAlias = Callable[[Entity], float | None]
+
+_SCORE = attrgetter("score")
 _LINE_UP = (
     "Predictions must hold the gold file's texts, unchanged and in order, as `namelore tag -i GOLD` writes."
 )
@@ -39,10 +44,15 @@ class Gold:
     def text_of(self, extent: Extent) -> str:
         return self.documents[extent.record].text[extent.start : extent.end]
 
-    def line_up(self, predictions: Iterable[Document], source: str) -> tuple[Found, list[str]]:
-        """The predicted entities that can be judged, and notes on those that were merged or left out."""
+    def line_up(
+        self, predictions: Iterable[Document], source: str, value: Value = _SCORE
+    ) -> tuple[Found, list[str]]:
+        """The predicted entities that can be judged, and notes on those that were merged or left out.
+
+        Each comes with its `value`, by default its score.
+        """
         notes: list[str] = []
-        found = self._distinct(self._pair(predictions, source), source, notes)
+        found = self._distinct(self._pair(predictions, source), source, notes, value)
         found = self._choose(self._respell(found, source, notes))
         if foreign := {extent.label for extent in found} - set(self.labels):
             notes.append(
@@ -84,7 +94,9 @@ class Gold:
                 yield record, predicted
 
     @staticmethod
-    def _distinct(records: Iterable[tuple[int, Document]], source: str, notes: list[str]) -> Found:
+    def _distinct(
+        records: Iterable[tuple[int, Document]], source: str, notes: list[str], value: Value = _SCORE
+    ) -> Found:
         found: Found = {}
         repeats = 0
         for record, document in records:
@@ -94,7 +106,7 @@ class Gold:
                         f"{_place(document, source, record)}: the entity {entity.start}-{entity.end} is "
                         f"empty or outside its text of {len(document.text):,} characters. Mend its offsets."
                     )
-                repeats += _keep(found, Extent(record, entity.start, entity.end, entity.label), entity.score)
+                repeats += _keep(found, Extent(record, entity.start, entity.end, entity.label), value(entity))
         if repeats:
             notes.append(f"{source}: repeats of an entity, counted once: {repeats:,}.")
         return {extent: found[extent] for extent in sorted(found)}

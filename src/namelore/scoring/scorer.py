@@ -8,7 +8,7 @@ from operator import attrgetter
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.scoring.bootstrap import Bootstrap
-from namelore.scoring.confidence import calibrate, trace_curve
+from namelore.scoring.confidence import by_score, calibrate, trace_curve
 from namelore.scoring.counts import Counts, count_by
 from namelore.scoring.extents import Extent, Found, inner
 from namelore.scoring.gold import Gold
@@ -23,8 +23,8 @@ class System:
 
     predictions: Iterable[Document]
     name: str = "predictions"
-    candidates: Iterable[Document] | None = None
-    """The predictions at a low threshold, which carry the curve below the system's own."""
+    sweep: Iterable[Document] | None = None
+    """A model's entities at any of the curve's thresholds. Bit n of `why["found_at"]` is for threshold n."""
     listed: Callable[[list[str], list[str]], Sequence[bool]] | None = None
     """Whether each string is in a list under its label."""
     seen: Callable[[list[str]], Sequence[bool] | None] | None = None
@@ -34,7 +34,9 @@ class System:
 def score(gold: Gold, system: System, versus: System | None = None, seed: int = 0) -> Report:
     """Score a system, and compare it with a second. The seed is the bootstrap's."""
     predicted, notes = gold.line_up(system.predictions, system.name)
-    candidates = predicted if system.candidates is None else gold.line_up(system.candidates, system.name)[0]
+    found_at = by_score(predicted)
+    if system.sweep is not None:
+        found_at = gold.line_up(system.sweep, system.name, lambda entity: (entity.why or {})["found_at"])[0]
     labels = sorted({extent.label for side in (gold.entities, predicted) for extent in side})
     _refuse_unknown_labels(gold, labels)
 
@@ -59,7 +61,7 @@ def score(gold: Gold, system: System, versus: System | None = None, seed: int = 
         intervals=bootstrap.intervals(predicted),
         comparison=comparison,
         mistakes=sort_mistakes(gold.entities, predicted),
-        curve=trace_curve(gold.entities, candidates),
+        curve=trace_curve(gold.entities, found_at),
         calibration=calibration,
         notes=gold.notes + notes,
     )

@@ -15,7 +15,7 @@ from namelore.core.drawing.html import asset
 from namelore.core.drawing.layout import TURNED_DOWN
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.runtime.tagger import Tagger
+from namelore.pipeline.tagger import Tagger
 from namelore.server import messages
 from namelore.server.drawing import draw
 from namelore.server.edits import Edits
@@ -70,7 +70,7 @@ def make_app(
     async def health() -> Response:
         """Answered at once, whatever is being tagged."""
         labels = await asyncio.to_thread(lambda: tagger.labels)  # They may have to index new edits.
-        state = messages.Health("ok", labels, tagger.threshold, tagger.choices.overlap)
+        state = messages.Health("ok", labels, tagger.threshold, tagger.options.overlap)
         return Response(encode(state), media_type=JSON)
 
     return app

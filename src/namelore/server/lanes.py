@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from namelore.core.document import Document
-from namelore.runtime.tagger import Tagger, batched
-from namelore.runtime.verdict import Choices
+from namelore.pipeline.decode import DecodeOptions
+from namelore.pipeline.tagger import Tagger, batched
 from namelore.server.messages import Asked
 
 SHORT = 16_000
@@ -18,7 +18,7 @@ SHORT = 16_000
 
 class _Request(NamedTuple):
     texts: Sequence[str]
-    choices: Choices
+    options: DecodeOptions
     size: int
     finish: Callable[[list[Document]], bytes]
     answer: "asyncio.Future[bytes]"
@@ -35,10 +35,10 @@ class Lanes:
         self, texts: Sequence[str], asked: Asked, size: int, finish: Callable[[list[Document]], bytes]
     ) -> "asyncio.Future[bytes]":
         """What `finish` makes of the tagged texts. It too runs off the event loop."""
-        choices = self._tagger.choices
+        options = self._tagger.options
         given = {key: value for key in Asked.__struct_fields__ if (value := getattr(asked, key)) is not None}
-        choices = replace(choices, **given) if given else choices
-        request = _Request(texts, choices, size, finish, asyncio.get_running_loop().create_future())
+        options = replace(options, **given) if given else options
+        request = _Request(texts, options, size, finish, asyncio.get_running_loop().create_future())
         (self._short if size <= SHORT else self._long).add(request)
         return request.answer
 
@@ -72,17 +72,17 @@ class _Lane:
         self._working = None
 
     def _answer(self, batch: list[_Request]) -> list[tuple[_Request, bytes | Exception]]:
-        alike: defaultdict[Choices, list[_Request]] = defaultdict(list)
+        alike: defaultdict[DecodeOptions, list[_Request]] = defaultdict(list)
         for request in batch:
-            alike[request.choices].append(request)
+            alike[request.options].append(request)
         return [
             pair for group in alike.values() for pair in zip(group, self._answer_alike(group), strict=True)
         ]
 
     def _answer_alike(self, group: list[_Request]) -> list[bytes | Exception]:
         tagger = self._tagger
-        if group[0].choices != tagger.choices:
-            tagger = tagger.with_choices(**vars(group[0].choices))
+        if group[0].options != tagger.options:
+            tagger = tagger.with_options(**vars(group[0].options))
         try:
             texts = (text for request in group for text in request.texts)
             documents = (document for batch in batched(texts) for document in tagger.tag_batch(batch))

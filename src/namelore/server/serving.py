@@ -11,7 +11,7 @@ from dataclasses import replace
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath
 from namelore.gazetteer.live import Gazetteer
-from namelore.runtime.tagger import Tagger
+from namelore.pipeline.tagger import Tagger
 
 with needs_extra("serve", "The server"):
     import uvicorn
@@ -77,6 +77,6 @@ def _warm_up(tagger: Tagger) -> None:
     """Load the compiled code of tagging, editing and explaining, which the first requests would wait for."""
     names = Gazetteer()
     names.add("Warm Up", "WARM", "1")
-    trial = Tagger(tagger.model, names, replace(tagger.choices, explain=True))
+    trial = Tagger(tagger.model, names, replace(tagger.options, explain=True))
     trial.tag("Warm Up (WU) comes first.")
     names.remove("Warm Up")

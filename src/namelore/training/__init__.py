@@ -1,1 +1,1 @@
-"""What `train` does with its inputs."""
+"""What every architecture shares in training: the dataset, augmentation, the schedule and calibration."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from namelore.core.document import Document
 from namelore.core.kernels import Ints
-from namelore.runtime.tagger import batched
+from namelore.pipeline.tagger import batched
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import run_keys, tokenise
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from namelore.core.kernels import Array, Ints, offsets_of
 from namelore.core.progress import counted
-from namelore.runtime.tagger import Tagger, batched
+from namelore.pipeline.tagger import Tagger, batched
 from namelore.text.tokens import run_keys
 
 SHORTEST, LONGEST = 4, 80
@@ -19,18 +19,13 @@ AT_ODDS = 0.3
 
 def _doubts(tagger: Tagger, sentences: Sequence[str]) -> tuple[Ints, Ints, Array, Ints]:
     """Return the sentence, key and weight of every doubtful string, and the sentences' lengths."""
-    verdict = tagger.judge(sentences)
-    tokens, (spans, chances), matches, chosen = (
-        verdict.tokens,
-        verdict.candidates,
-        verdict.matches,
-        verdict.spans,
-    )
-    best = chances.max(1)
-    is_refused = verdict.roles.vouches_for[matches.sources] >= 0
-    is_refused[verdict.matched[verdict.matched >= 0]] = False
+    prediction = tagger.predict(sentences)
+    _, tokens, _, (matches, policies), (spans, probabilities), chosen, links = prediction
+    best = probabilities.max(1)
+    is_refused = policies.listed_label[matches.sources] >= 0
+    is_refused[links[links >= 0]] = False
     is_refused &= ~np.isin(matches.starts, chosen.starts) & ~np.isin(matches.ends, chosen.ends)
-    is_unlisted = (verdict.matched < 0) & bool(len(matches.starts))
+    is_unlisted = (links < 0) & bool(len(matches.starts))
     starts = np.r_[spans[:, 0], matches.starts[is_refused], chosen.starts[is_unlisted]]
     ends = np.r_[spans[:, 1], matches.ends[is_refused], chosen.ends[is_unlisted]]
     weights = np.r_[4 * best * (1 - best), np.full(len(starts) - len(spans), AT_ODDS)]

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from namelore.core.kernels import Array, key_table
-from namelore.runtime.tagger import batched
-from namelore.runtime.words import NO_VECTORS, WordVectors
+from namelore.features.vectors import NO_VECTORS, WordVectors
+from namelore.pipeline.tagger import batched
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import LOWER, PARAGRAPH, TITLE, tokenise
 

@@ -1,0 +1,1 @@
+"""Training the CRF. It needs no PyTorch."""

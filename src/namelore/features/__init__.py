@@ -1,0 +1,1 @@
+"""What models are shown of a text: its words, word vectors, list matches and the label prior."""

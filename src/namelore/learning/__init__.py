@@ -1,1 +1,0 @@
-"""What every architecture learns from and is tuned on, without PyTorch."""

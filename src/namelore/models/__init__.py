@@ -1,0 +1,1 @@
+"""The models. Each has a tagging half, and a `training` half that alone may import PyTorch."""

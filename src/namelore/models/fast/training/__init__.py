@@ -1,0 +1,1 @@
+"""The PyTorch side of `fast`: its network, its training and its export."""

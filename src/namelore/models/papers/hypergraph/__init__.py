@@ -1,0 +1,1 @@
+"""`hypergraph`: the segmental hypergraph of Wang and Lu 2018."""

@@ -1,0 +1,1 @@
+"""`lstm-crf`: the BiLSTM-CRF of Lample et al. 2016."""

@@ -1,0 +1,1 @@
+"""`transition`: the shift-reduce parser of Wang et al. 2018."""

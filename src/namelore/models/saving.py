@@ -1,0 +1,59 @@
+"""A model folder's contents: the model, its lists, and the overlap and threshold that it tags with."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from namelore.core.arrays import read_arrays, write_arrays
+from namelore.core.files import FilePath
+from namelore.core.folder import REMEDY, read_folder, write_folder
+from namelore.decode.spans import Overlap
+from namelore.gazetteer.index import Index, index_of
+from namelore.models.base import ModelData, ModelMetadata
+from namelore.models.migrations import migrate
+
+LOOKUP = "lookup"
+"""The architecture of a folder that holds lists and no model."""
+BUNDLED = Path(__file__).parents[1] / "english"
+
+
+class SavedModel(NamedTuple):
+    data: ModelData | None
+    lists: list[Index]
+    overlap: Overlap
+    threshold: float
+
+
+def save_model(folder: FilePath, saved: SavedModel) -> None:
+    data, indexes = saved.data, {f"names-{number}": index for number, index in enumerate(saved.lists)}
+    manifest = asdict(data.metadata) if data else {"arch": LOOKUP}
+    manifest |= {"overlap": saved.overlap, "threshold": saved.threshold, "indexes": len(saved.lists)}
+    if data:
+        manifest["mined"] = len(data.mined)
+        indexes |= {f"mined-{number}": index for number, index in enumerate(data.mined)}
+        indexes["label-prior"] = data.label_prior
+    with write_folder(folder, manifest) as draft:
+        if data:
+            write_arrays(draft / "weights.lore", data.config, data.arrays)
+        for name, index in indexes.items():
+            index.save(draft / f"{name}.lore")
+
+
+def read_model(folder: FilePath) -> SavedModel:
+    """Read a folder of any released format."""
+    with read_folder(folder) as manifest:
+        files = {Path(name).stem: read_arrays(Path(folder, name), REMEDY) for name in manifest["files"]}
+    migrate(manifest, files)
+
+    def index(name: str) -> Index:
+        return index_of(*files[name], Path(folder, name), REMEDY)
+
+    data = None
+    if manifest["arch"] != LOOKUP:
+        mined = tuple(index(f"mined-{number}") for number in range(manifest["mined"]))
+        metadata = msgspec.convert(manifest, ModelMetadata)
+        data = ModelData(metadata, index("label-prior"), mined, *files["weights"])
+    lists = [index(f"names-{number}") for number in range(manifest["indexes"])]
+    return SavedModel(data, lists, manifest["overlap"], manifest["threshold"])

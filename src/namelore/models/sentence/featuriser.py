@@ -1,0 +1,77 @@
+"""What a network is shown of a padded batch."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from namelore.core.kernels import Array
+from namelore.features.matches import MatchFeatures, grade_row, position_row, positions
+from namelore.models.sentence.padding import PaddedBatch
+from namelore.models.sentence.vocabulary import Vocabulary
+from namelore.models.sentence.word_pieces import WordPieces
+
+Feed: TypeAlias = dict[str, Any]
+"""Named arrays, or in training tensors too."""
+Run: TypeAlias = Callable[[str, Feed], Feed]
+"""Runs the graph of that name, which takes from the feed what it needs."""
+
+
+@dataclass(frozen=True)
+class Featuriser:
+    words: Vocabulary
+    longest: int
+    """The most tokens in a span that the network can be asked about."""
+    reads_matches: bool
+    pieces: WordPieces | None = None
+    gazetteer: Vocabulary | None = None
+
+    def feed(self, run: Run, padded: PaddedBatch, matches: MatchFeatures) -> Feed:
+        """The input of the main graph, with the encoder's and the gazetteer network's output among it."""
+        feed: Feed = self.words.feed(padded)
+        if self.reads_matches:
+            feed |= self._match_rows(padded, matches)
+        if self.pieces:
+            feed |= run("encoder", self.pieces.feed(padded) | {"padded": padded})
+        if self.gazetteer:
+            feed |= run("utterances", self.gazetteer.feed(padded))
+        return feed
+
+    def _match_rows(self, padded: PaddedBatch, matches: MatchFeatures) -> Feed:
+        """Pairs of a target and a row of the match embeddings, for cells under a match and matched spans."""
+        which, spans = padded.locate(matches.starts, matches.ends)
+        starts, ends = spans.T.copy()
+        own = matches.take(which)._replace(starts=starts, ends=ends)
+        cells, match, position = positions(own, padded.places.size, 0).T.copy()
+        grades = grade_row(own.channels, own.grades)
+        rows = np.r_[position_row(own.channels[match], position), grades[match]]
+        exact = np.c_[starts * self.longest + ends - starts - 1, grades]
+        # Saved graphs know their inputs by these names.
+        return {
+            "token_marks": np.c_[np.r_[cells, cells], rows],
+            "span_marks": exact[ends - starts <= self.longest],
+        }
+
+    def to_saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        config: dict[str, Any] = {"longest": self.longest, "matches": self.reads_matches}
+        arrays = {f"words.{name}": array for name, array in self.words._asdict().items()}
+        if self.gazetteer:
+            arrays |= {f"gazetteer.{name}": array for name, array in self.gazetteer._asdict().items()}
+        if self.pieces:
+            config["pieces"] = [self.pieces.limit, self.pieces.filler]
+            arrays["tokenizer"] = self.pieces.description
+        return config, arrays
+
+    @classmethod
+    def from_saved(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> "Featuriser":
+        def vocabulary(part: str) -> Vocabulary:
+            return Vocabulary(*(arrays[f"{part}.{name}"] for name in Vocabulary._fields))
+
+        return cls(
+            vocabulary("words"),
+            config["longest"],
+            config["matches"],
+            WordPieces(arrays["tokenizer"], *config["pieces"]) if "pieces" in config else None,
+            vocabulary("gazetteer") if "gazetteer.keys" in arrays else None,
+        )

@@ -1,0 +1,1 @@
+"""`transformer`: a span network over a fine-tuned Hugging Face encoder."""

@@ -1,1 +1,0 @@
-"""Networks, their trainer and their export. The only folder that imports PyTorch."""

@@ -1,1 +1,0 @@
-"""The `fast` model: its network, and how it learns."""

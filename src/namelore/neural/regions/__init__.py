@@ -1,1 +1,0 @@
-"""The span network of Lin et al. 2019, whose presets are `exhaustive`, `ann`, `geann` and `transformer`."""

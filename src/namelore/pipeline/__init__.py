@@ -1,0 +1,1 @@
+"""Tagging, in stages: tokenise, match, score spans, decode, resolve, link, build entities."""

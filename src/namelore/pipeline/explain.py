@@ -1,0 +1,56 @@
+"""Why a batch got its entities: the entries behind each, and what the lists did to its score."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from namelore.core.document import Entity
+from namelore.core.kernels import Floats
+from namelore.decode.spans import Spans, join_spans, span_codes
+from namelore.gazetteer.matching import Matches
+from namelore.models.base import Candidates, Model
+from namelore.pipeline.entities import build_entities
+from namelore.pipeline.prediction import Prediction
+from namelore.pipeline.score import score_spans
+
+
+def explain(prediction: Prediction, model: Model | None) -> tuple[list[list[Entity]], list[list[Entity]]]:
+    """Each text's entities and its list matches that were turned down, all with `why` filled in."""
+    texts, tokens, opens_sentence, listed, candidates, chosen, links = prediction
+    matches, policies = listed
+    labels = policies.listed_label[matches.sources]
+    offered = Spans(matches.starts, matches.ends, labels, np.zeros(len(labels), np.float32))
+    is_refused = (listed.first_listing(offered) == np.arange(len(labels))) & (labels >= 0)
+    taken = listed.first_listing(chosen)
+    is_refused[taken[taken >= 0]] = False
+    refused, refused_links = offered.take(is_refused), np.flatnonzero(is_refused)
+
+    both, unaided = join_spans([chosen, refused]), candidates
+    if len(both.starts):
+        nothing = listed._replace(matches=Matches(*(column[:0] for column in matches)))
+        unaided = score_spans(model, tokens, opens_sentence, nothing)
+    refused = refused._replace(scores=np.nan_to_num(_scores(model, refused, candidates), nan=1.0))
+    groups = prediction.entities(), build_entities(texts, tokens, refused, refused_links, listed)
+    places, without = listed.entry_places(np.r_[links, refused_links]), _scores(model, both, unaided).tolist()
+    for entity, own, score in zip(chain(*groups[0], *groups[1]), places, without, strict=True):
+        entries: list[dict[str, Any]] = [
+            {"name": entry.name, "label": entry.label, "list": entry.origin, "id": entry.id or None}
+            for place in own
+            for entry in policies.snapshot.entries(place)
+        ]
+        entity.why = {"entries": entries, "score_without_lists": None if np.isnan(score) else round(score, 4)}
+    return groups
+
+
+def _scores(model: Model | None, spans: Spans, candidates: Candidates) -> Floats:
+    """The score of each span's label: 0 if the model did not propose the span, NaN if it lacks the label."""
+    scores = np.full(len(spans.starts), np.nan, np.float32)
+    if model is not None:
+        rows = {code: row for row, code in enumerate(span_codes(*candidates.spans.T).tolist())}
+        codes = span_codes(spans.starts, spans.ends).tolist()
+        for span in np.flatnonzero(spans.labels < len(model.labels)):
+            row = rows.get(codes[span])
+            scores[span] = 0 if row is None else candidates.probabilities[row, spans.labels[span]]
+        scores = model.metadata.calibration(scores)
+    return scores

@@ -1,0 +1,62 @@
+"""What each list does in a tagger: inform the model, tag by lookup, or block."""
+
+import logging
+from collections.abc import Iterable
+
+import numpy as np
+
+from namelore.features.channels import Channels
+from namelore.gazetteer.index import ANY_LABEL, Source
+from namelore.gazetteer.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+NO_LABEL, EVERY_LABEL = -1, -2
+
+
+def is_looked_up(source: Source, channels: Channels) -> bool:
+    """Whether every match is tagged: by request, or because the model does not know the label."""
+    return source.policy == "always" or (source.policy == "evidence" and channels.of_label(source.label) < 0)
+
+
+def announce(sources: Iterable[Source], channels: Channels) -> None:
+    """Log what each list will do."""
+    for source in sources:
+        if source.policy == "never":
+            role = "never tagged" if source.label == ANY_LABEL else f"never tagged as {source.label}"
+        elif is_looked_up(source, channels):
+            role = f"tagged as {source.label} by lookup"
+        elif channels.of_label(source.label) < len(channels.labels):
+            role = f"evidence for {channels.labels[channels.of_label(source.label)]}"
+        else:
+            role = f"evidence only, since the training data has no label {source.label}"
+        names = "name" if source.count == 1 else "names"
+        log.info("%s: %s %s, %s", source.origin, f"{source.count:,}", names, role)
+
+
+class ListPolicies:
+    """A snapshot of the lists, and arrays that say what a match of each of its sources does."""
+
+    def __init__(self, snapshot: Snapshot, channels: Channels) -> None:
+        self.snapshot = snapshot
+        sources = snapshot.sources
+        self.looked_up = np.array([is_looked_up(source, channels) for source in sources], np.bool_)
+        is_block = np.array([source.policy == "never" for source in sources], np.bool_)
+        self.channel_of, self.added_channels = channels.of_sources(sources), channels.added_channels()
+        self.has_lookup, self.has_blocks = bool(self.looked_up.any()), bool(is_block.any())
+        self.has_additions = bool(((self.channel_of >= 0) & (self.channel_of < len(channels.labels))).any())
+
+        spellings = {label.casefold(): label for label in channels.labels}
+        for number in np.flatnonzero(self.looked_up).tolist():
+            spellings.setdefault(sources[number].label.casefold(), sources[number].label)
+        self.labels = list(spellings.values())
+        """The model's labels, then those that lookup adds. The arrays below hold places in it."""
+        numbers = {folded: number for number, folded in enumerate(spellings)}
+        numbers.setdefault(ANY_LABEL, EVERY_LABEL)
+        labels = np.array([numbers.get(source.label.casefold(), NO_LABEL) for source in sources], np.int64)
+        self.listed_label = np.where(is_block, NO_LABEL, labels)
+        """For each source, the label under which its matches count as listed."""
+        self.blocked_label = np.where(is_block, labels, NO_LABEL)
+        """For each source, the label that its matches may not have."""
+        self.always_label = np.where([source.policy == "always" for source in sources], labels, NO_LABEL)
+        """For each source, the label that its matches have whatever the context."""

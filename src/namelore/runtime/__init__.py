@@ -1,1 +1,0 @@
-"""Tagging, without PyTorch."""

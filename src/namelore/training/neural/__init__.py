@@ -1,0 +1,1 @@
+"""The PyTorch code that all networks share in training."""

@@ -1,0 +1,1 @@
+"""Learning from raw text: self-training, teachers, mining, and lists with no labelled text."""

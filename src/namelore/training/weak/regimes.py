@@ -1,0 +1,113 @@
+"""What `train` does with whatever it is given: labelled text, lists, raw text and a teacher's labels."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from namelore.core.document import Document
+from namelore.gazetteer.index import Index
+from namelore.gazetteer.live import Gazetteer
+from namelore.harvest.mining import Mining
+from namelore.models.registry import DEFAULT, architecture
+from namelore.pipeline.decode import DecodeOptions
+from namelore.pipeline.tagger import Tagger
+from namelore.training.fit import fit, interim
+from namelore.training.inputs import TrainingData, TrainOptions
+from namelore.training.raw import sample
+from namelore.training.vectors import learn_vectors
+from namelore.training.weak import silver
+from namelore.training.weak.mining import with_mined
+
+log = logging.getLogger(__name__)
+
+FEW_LABELS = 400_000
+"""Below this many labelled characters, raw text serves better for self-training than for mining."""
+SILVER_CHARACTERS = 10_000_000
+_WITHOUT_MEMORISING = {"noise": {"hide_memory": 1.0, "edit": 0.0, "forget": 8.0}}
+"""For a model that must judge a name by its looks and context, not by having met it."""
+
+
+@dataclass(frozen=True)
+class RawUse:
+    """What is done with raw text. It is the section `[raw]` of a configuration."""
+
+    vectors: bool = True
+    """Learn word vectors, for `fast` and the default `crf`."""
+    mine: bool | None = None
+    """Mine a list and train again with it. By default, if it sees matches and does not self-train."""
+    rounds: Annotated[int, Meta(ge=0, le=20)] | None = None
+    """Rounds of self-training. By default two for `fast` with few labels, and otherwise none."""
+    mining: Mining = Mining()
+
+
+def train_model(
+    data: TrainingData, options: TrainOptions, raw: Sequence[str], use: RawUse, base: Tagger | None
+) -> Tagger:
+    """`data.silver` holds the teacher's labels, if there is a teacher. `base` is the tagger to go on from."""
+    if not raw:
+        return fit(data, options)
+    arch = architecture(options.arch)
+    reads_words = arch.reads_word_features and options.config.get("features") != "paper"
+    if use.vectors and reads_words and not data.vectors.values.size and options.start is None:
+        log.info("Learning word vectors from the raw text")
+        texts = [*raw, *(document.text for document in data.train)]
+        data = replace(data, vectors=learn_vectors(texts, options.seed))
+    if data.silver:
+        return _from_teacher(data, options, base)
+    if not data.train:
+        return _from_lists(data, options, sample(raw, SILVER_CHARACTERS, options.seed), base)
+
+    has_few = sum(len(document.text) for document in data.train) < FEW_LABELS
+    rounds = 2 * (has_few and arch.can_warm_start) if use.rounds is None else use.rounds
+    if (options.config.get("matches", arch.reads_matches) and not rounds) if use.mine is None else use.mine:
+        data = with_mined(data, options, raw, use.mining, reads_words)
+    texts = sample(raw, SILVER_CHARACTERS, options.seed) if rounds else []
+    for number in range(rounds):
+        log.info("Self-training, round %d of %d", number + 1, rounds)
+        # Each model has its own seed, so that it does not just make its teacher's mistakes again.
+        teacher = fit(data, replace(interim(options), seed=options.seed + rounds - number))
+        data = replace(data, silver=silver.by_model(teacher, texts))
+    return fit(data, options)
+
+
+def _from_teacher(data: TrainingData, options: TrainOptions, base: Tagger | None) -> Tagger:
+    if data.train and _labels_in(data.train) - _labels_in(data.silver):
+        log.info("The teacher lacks some labels, so a model of the labelled text marks those")
+        base = fit(replace(data, silver=()), interim(options))
+    return fit(replace(data, silver=silver.completed(base, data.silver)) if base else data, options)
+
+
+def _from_lists(
+    data: TrainingData, options: TrainOptions, texts: Sequence[str], base: Tagger | None
+) -> Tagger:
+    lookup = _lookup(data.lists, data.labels)
+    log.info("No labelled text: learning what the listed names look like")
+    without_lists = fit(
+        replace(data, lists=(), silver=silver.by_lists(lookup, texts, options.seed)),
+        replace(interim(options), arch=DEFAULT, config=_WITHOUT_MEMORISING, start=None, encoder=None),
+    )
+    log.info("Learning from the matches that this bears out, and from the names that it finds")
+    labelled = silver.by_lists_and_model(lookup, without_lists, texts)
+    return fit(replace(data, silver=silver.completed(base, labelled) if base else labelled), options)
+
+
+def _labels_in(documents: Sequence[Document]) -> set[str]:
+    return {entity.label.casefold() for document in documents for entity in document.entities if entity.label}
+
+
+def _lookup(indexes: Sequence[Index], labels: Sequence[str]) -> Tagger:
+    """A tagger by the lists of these labels, and the blocks. An earlier model's may be mere evidence."""
+    known, kept = {label.casefold() for label in labels}, []
+    for index in indexes:
+        others = [
+            number
+            for number, source in enumerate(index.sources)
+            if source.policy != "never" and source.label.casefold() not in known
+        ]
+        own = index.without(np.isin(index.row_sources(), others)) if others else index
+        kept.append(own.with_sources(replace(source, channel=None) for source in own.sources))
+    return Tagger(None, Gazetteer(kept), DecodeOptions("flat", 0))

@@ -1,0 +1,116 @@
+import logging
+
+import numpy as np
+import pytest
+import torch
+
+import namelore
+from namelore import Document, Entity, NameloreError
+from namelore.models.fast.indexing import MOST_ENDS, neighbours, propose
+from namelore.models.fast.settings import FastShape
+from namelore.models.fast.training.network import TokenEncoder
+
+BRIEF = {"schedule": {"epochs": 1}}
+
+
+def test_the_encoder_is_a_plain_loop_over_each_paragraph():
+    stage, opens = (
+        TokenEncoder(FastShape(width=6, distances=(1, 2))).eval(),
+        np.array([1, 0, 0, 1, 1, 0, 0, 0], bool),
+    )
+    inputs, paragraph = torch.randn(9, 6, generator=torch.Generator().manual_seed(0)), [*np.cumsum(opens), -1]
+    states = inputs.relu()
+    for layer, distance in zip(stage.layers, (1, 2), strict=True):
+        rows = []
+        for own in range(9):
+            left, right = (
+                at if 0 <= at < 8 and paragraph[at] == paragraph[own] else 8
+                for at in (own - distance, own + distance)
+            )
+            rows.append(
+                states[own] + layer(torch.cat([states[left, :2], states[own, 2:4], states[right, 4:]])).relu()
+            )
+        states = torch.stack(rows)
+    torch.testing.assert_close(
+        stage(inputs, *torch.from_numpy(neighbours(opens, np.array([1, 2]))))[0], states
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_proposals_are_the_best_spans_by_enumeration(seed):
+    scores = np.random.default_rng(seed).random((30, 3), np.float32) ** 0.4
+    opens, forced, expected = np.arange(30) % 13 == 0, np.array([[2, 12], [2, 3], [20, 21]]), set()
+    for start in range(30):
+        ends = [end for end in range(start + 1, min(start + 9, 30) + 1) if not opens[start + 1 : end].any()]
+        promise = {
+            end: scores[start, 0] * scores[end - 1, 1] * scores[start : end - 1, 2].min(initial=1)
+            for end in ends
+        }
+        expected |= {
+            (start, end) for end in sorted(ends, key=promise.get)[-MOST_ENDS:] if promise[end] >= 0.2
+        }
+    found = list(map(tuple, propose(scores, opens, forced, 0, 30, 0.2, 9).tolist()))
+    assert sorted(found) == sorted(expected | set(map(tuple, forced.tolist())))
+
+
+def test_a_seed_gives_the_same_bytes_and_leaves_pytorch_as_it_was(clinic, tmp_path):
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        namelore.train(clinic(0).notes(50), seed=seed, output=tmp_path / name, config=BRIEF)
+    a, b, c = ((tmp_path / name / "weights.lore").read_bytes() for name in "abc")
+    assert a == b != c
+    assert torch.equal(state, torch.get_rng_state()) and threads == torch.get_num_threads()
+
+
+def test_nested_data_gives_nested_and_long_names(clinic, tmp_path):
+    maker = clinic(0)
+
+    def note():
+        inner = maker.note(
+            "They met at the Royal {CITY} Society for the Study of Very Long and Winding Names of Old today."
+        )
+        end = len(inner.text) - len(" today.")
+        return Document(inner.text, [Entity(16, end, inner.text[16:end], "سازمان"), *inner.entities])
+
+    namelore.train(
+        [note() for _ in range(40)] + maker.notes(60),
+        output=tmp_path / "مدل ö",
+        config={"schedule": {"epochs": 25}},
+    )
+    wanted = note()
+    found = namelore.load(tmp_path / "مدل ö").tag(wanted.text).entities
+    assert [(e.text, e.label) for e in found] == [(e.text, e.label) for e in wanted.entities]
+    assert len(namelore.load(tmp_path / "مدل ö", overlap="flat").tag(wanted.text).entities) == 1
+
+
+def test_gold_that_no_span_can_hold_is_counted(clinic, caplog):
+    odd = [
+        Document("in Oslo now", [Entity(2, 8, " Oslo ", "CITY")]),
+        Document("the Osloites", [Entity(4, 8, "Oslo", "CITY")]),
+        Document("Port\n\nSaid", [Entity(0, 10, "Port\n\nSaid", "CITY")]),
+        Document("Oslo", [Entity(0, 4, "Oslo", "CITY"), Entity(0, 4, "Oslo", "DRUG")]),
+        Document("It rained"),
+    ]
+    with caplog.at_level(logging.WARNING, "namelore"):
+        namelore.train(clinic(0).notes(20) + odd, config=BRIEF)
+    assert sorted(caplog.messages) == [
+        "1 gold entity left out: a blank line inside",
+        "1 gold entity left out: a second label on the same words",
+        "1 gold entity left out: an edge inside a word",
+        "1 gold entity trimmed of white space",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"schedule": {"epoch": 1}}, 'unknown key "schedule.epoch"'),
+        ({"network": {"width": "wide"}}, "network.width"),
+        ({"network": {"width": 100}}, "network.width"),
+        ({"noise": {"join": 2}}, "noise.join"),
+        ({"raw": 3}, "must be a section"),
+    ],
+)
+def test_a_bad_configuration_is_refused(clinic, config, message):
+    with pytest.raises(NameloreError, match=message):
+        namelore.train(clinic(0).notes(5), config=config)
