@@ -4,8 +4,10 @@ import pytest
 
 import namelore
 from namelore import Document, NameloreError
-from namelore.formats import conll_layout, plain, source
 from namelore.formats.documents import read_texts
+from namelore.formats.inputs import source
+from namelore.formats.texts import plain
+from namelore.formats.tokens import conll_layout
 from namelore.pipeline import entities, tagger
 
 

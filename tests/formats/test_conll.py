@@ -4,8 +4,8 @@ import pytest
 from seqscore.encoding import get_encoding
 
 from namelore.core.errors import NameloreError
-from namelore.formats import source
 from namelore.formats.documents import read_documents, read_texts
+from namelore.formats.inputs import source
 from namelore.formats.options import ReadOptions
 
 NEW_YORK = [("New York", "LOC"), ("Ada", "PER")]

@@ -10,8 +10,8 @@ from namelore.api.records import read_records
 from namelore.core.document import Document, Entity
 from namelore.core.errors import NameloreError
 from namelore.formats.documents import read_documents, read_predictions, read_texts, write_documents
-from namelore.formats.native import as_lines
 from namelore.formats.options import ReadOptions
+from namelore.formats.texts.native import as_lines
 
 TEXT = "Florence Pugh left Rome"
 GUESS = Document(TEXT, [Entity(0, 8, "Florence", "LOC", 0.6, False)], fields={"id": 1})

@@ -12,7 +12,7 @@ from namelore.core.errors import NameloreError
 from namelore.formats.documents import read_texts
 from namelore.formats.lists import read_names
 from namelore.formats.options import ReadOptions
-from namelore.formats.tables import write_table
+from namelore.formats.texts.tables import write_table
 
 DRUGS = [("aspirin", "Drug", "007"), ("NA", "Drug", "null")]
 

@@ -9,10 +9,10 @@ import pytest
 
 from namelore.core.document import Document, Entity
 from namelore.core.errors import NameloreError
-from namelore.formats import source
 from namelore.formats.documents import read_documents, read_texts, write_documents
-from namelore.formats.native import as_lines
+from namelore.formats.inputs import source
 from namelore.formats.options import ReadOptions
+from namelore.formats.texts.native import as_lines
 
 GOOD = {"text": "in Oslo now", "entities": [{"start": 3, "end": 7, "label": "LOC"}]}
 

@@ -4,7 +4,7 @@ import pytest
 import namelore
 from namelore import Document, Entity, NameloreError
 from namelore.decode.spans import Spans
-from namelore.formats.names import Names
+from namelore.formats.name_lists.names import Names
 from namelore.gazetteer.index import build_index
 from namelore.gazetteer.live import Gazetteer
 from namelore.models.registry import ARCHITECTURES

@@ -8,7 +8,7 @@ from namelore.core.files import FilePath, refuse_overwrite
 from namelore.core.progress import counted
 from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.formats.tables import write_table
+from namelore.formats.texts.tables import write_table
 from namelore.gazetteer.lists import Lists, open_lists, parse_lists
 from namelore.harvest import mining
 from namelore.harvest.mining import DEFAULT_MINING, Mining, Row

@@ -14,10 +14,10 @@ from namelore.core.document import Document
 from namelore.core.files import FilePath
 from namelore.formats.catalogue import FILE_FORMATS
 from namelore.formats.documents import read_files, recognise
-from namelore.formats.notes import HeldNotes, Note
+from namelore.formats.inputs.notes import HeldNotes, Note
+from namelore.formats.inputs.records import is_one_a_line
+from namelore.formats.inputs.source import Source
 from namelore.formats.options import ReadOptions
-from namelore.formats.records import is_one_a_line
-from namelore.formats.source import Source
 
 BLOCK_SIZE = 250_000
 """In bytes of lines, or characters of parsed records. A block ends with the record that fills it."""

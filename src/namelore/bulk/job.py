@@ -28,7 +28,7 @@ from namelore.core.files import (
 from namelore.core.progress import progress
 from namelore.core.workers import usable_cores
 from namelore.formats.documents import files_of
-from namelore.formats.notes import HeldNotes, Notes
+from namelore.formats.inputs.notes import HeldNotes, Notes
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists, parse_lists
 from namelore.pipeline.tagger import Tagger

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from namelore.core.document import Document
 from namelore.formats.catalogue import FILE_FORMATS
-from namelore.formats.notes import HeldNotes
+from namelore.formats.inputs.notes import HeldNotes
+from namelore.formats.inputs.source import BLOCK, Source, with_lf
 from namelore.formats.options import ReadOptions
-from namelore.formats.source import BLOCK, Source, with_lf
 
 _LINE_SIZE = 50
 """What a line counts for besides its bytes, which bounds the records in a run."""

@@ -9,7 +9,7 @@ import msgspec
 from namelore.bulk.job import Job
 from namelore.core.document import Document
 from namelore.core.files import FilePath
-from namelore.formats.tables import write_table
+from namelore.formats.texts.tables import write_table
 from namelore.gazetteer.index import Index
 from namelore.harvest.mining import DEFAULT_MINING, Mining, Row, Tally, count, for_mining, reported
 from namelore.pipeline.tagger import Tagger, batched

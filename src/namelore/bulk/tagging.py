@@ -9,8 +9,8 @@ from itertools import chain
 from namelore.bulk.job import Job
 from namelore.core.document import Document
 from namelore.core.files import FilePath, is_stream, open_output
-from namelore.formats import native
 from namelore.formats.documents import target_of, write_documents
+from namelore.formats.texts import native
 from namelore.pipeline.tagger import Tagger, batched
 
 _TAGGING = "Tagging"

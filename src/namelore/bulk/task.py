@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from namelore.bulk.blocks import Block
 from namelore.core.document import Document
-from namelore.formats.notes import Note
+from namelore.formats.inputs.notes import Note
 from namelore.formats.options import ReadOptions
 from namelore.pipeline.tagger import Tagger
 

@@ -21,9 +21,9 @@ def check(
     """Count what labelled files hold, and find cut words, conflicting labels and shared sentences."""
     import msgspec
 
-    from namelore.formats import notes
     from namelore.formats.checkup import check_files
     from namelore.formats.checkup_text import describe
+    from namelore.formats.inputs import notes
 
     notes.log.setLevel(logging.DEBUG)  # Name every malformed line, not only the first few.
     checkup = check_files(files, options)

@@ -26,7 +26,7 @@ def convert(
     """Convert annotated data or text to another format, and say what the target cannot hold."""
     from namelore.core.files import refuse_overwrite
     from namelore.formats.documents import files_of, read_together, write_documents
-    from namelore.formats.notes import HeldNotes
+    from namelore.formats.inputs.notes import HeldNotes
 
     refuse_overwrite(output, [*files, *(f for path in files for f in files_of(path, options, HeldNotes()))])
     write_documents(read_together(files, options), output, to)

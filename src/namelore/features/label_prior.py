@@ -10,7 +10,7 @@ import numpy as np
 
 from namelore.core.kernels import Flags, Ints
 from namelore.features.matches import GRADES, MatchFeatures
-from namelore.formats.names import Names
+from namelore.formats.name_lists.names import Names
 from namelore.gazetteer.index import Index, build_index
 from namelore.gazetteer.live import Gazetteer
 from namelore.text.tokens import Tokens, name_keys

@@ -10,9 +10,9 @@ import numpy as np
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Floats, Ints, key_table
 from namelore.features.vectors import WordVectors
-from namelore.formats.notes import Notes
+from namelore.formats.inputs.notes import Notes
+from namelore.formats.inputs.source import Source, open_source
 from namelore.formats.options import DEFAULTS
-from namelore.formats.source import Source, open_source
 from namelore.text.tokens import tokenise
 
 log = logging.getLogger(__name__)

@@ -9,33 +9,23 @@ import msgspec
 
 from namelore.core.document import Document
 from namelore.core.files import FilePath, open_output
-from namelore.formats import (
-    bioc,
-    brat,
+from namelore.formats.inputs import records, rows
+from namelore.formats.inputs.notes import Notes
+from namelore.formats.inputs.records import Record
+from namelore.formats.inputs.source import Malformed, Source
+from namelore.formats.texts import entity_table, native, plain, tables
+from namelore.formats.tokens import (
     conll,
     conll_layout,
     conll_writer,
     conllu,
     docbin,
-    doccano,
-    entity_table,
-    label_studio,
-    native,
-    plain,
-    prodigy,
-    pubtator,
-    records,
-    rows,
     sentence_lines,
-    tables,
     tokenised,
-    webanno,
 )
-from namelore.formats.annotators import Authorship, merge_annotators
-from namelore.formats.corrections import correcting_tool
-from namelore.formats.notes import Notes
-from namelore.formats.records import Record
-from namelore.formats.source import Malformed, Source
+from namelore.formats.tools import bioc, brat, doccano, label_studio, prodigy, pubtator, webanno
+from namelore.formats.tools.annotators import Authorship, merge_annotators
+from namelore.formats.tools.corrections import correcting_tool
 
 Write: TypeAlias = Callable[[Iterable[Document], FilePath, Notes], None]
 

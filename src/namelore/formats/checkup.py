@@ -11,8 +11,8 @@ from namelore.core.document import Document
 from namelore.core.files import FilePath
 from namelore.core.progress import progress
 from namelore.formats.documents import read_documents
+from namelore.formats.inputs.source import quote
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.formats.source import quote
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import Tokens, run_keys, tokenise
 

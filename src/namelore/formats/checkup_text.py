@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 
 from namelore.formats.checkup import Checkup, FileReport, Finding
-from namelore.formats.source import quote
+from namelore.formats.inputs.source import quote
 
 _CONFLICTS_SHOWN = 10
 

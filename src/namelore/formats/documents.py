@@ -10,15 +10,15 @@ from typing import TypeVar
 from namelore.core.document import Document, check_collection
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, suffix
-from namelore.formats.brat import partner
+from namelore.formats.annotations.labels import watch_labels
 from namelore.formats.catalogue import FILE_FORMATS, RECORD_FORMATS, TARGETS, FileFormat, read_any_records
-from namelore.formats.doccano_members import member_files, merge_members
-from namelore.formats.folders import is_redirected_to, list_files
-from namelore.formats.labels import watch_labels
-from namelore.formats.notes import HeldNotes, Notes
+from namelore.formats.inputs.folders import is_redirected_to, list_files
+from namelore.formats.inputs.notes import HeldNotes, Notes
+from namelore.formats.inputs.records import JSON_SUFFIXES
+from namelore.formats.inputs.source import Source, open_source
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.formats.records import JSON_SUFFIXES
-from namelore.formats.source import Source, open_source
+from namelore.formats.tools.brat import partner
+from namelore.formats.tools.doccano_members import member_files, merge_members
 
 __all__ = ["DEFAULTS", "read_documents", "read_predictions", "read_texts", "read_together", "write_documents"]
 

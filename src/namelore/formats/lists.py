@@ -7,13 +7,14 @@ from typing import TypeAlias
 
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.formats import gate, geonames, name_lines, name_tables, obo, patterns, records, umls
-from namelore.formats.names import Entry, Names, chunk_entries, needs_label
-from namelore.formats.notes import Notes
+from namelore.formats.inputs import records
+from namelore.formats.inputs.notes import Notes
+from namelore.formats.inputs.rows import WORKBOOKS
+from namelore.formats.inputs.source import Source, open_source
+from namelore.formats.name_lists import gate, geonames, name_lines, name_tables, obo, patterns, umls
+from namelore.formats.name_lists.names import Entry, Names, chunk_entries, needs_label
+from namelore.formats.name_lists.unread_lists import refuse_unread
 from namelore.formats.options import DEFAULTS, LISTS, ReadOptions
-from namelore.formats.rows import WORKBOOKS
-from namelore.formats.source import Source, open_source
-from namelore.formats.unread_lists import refuse_unread
 
 __all__ = ["LIST_FORMATS", "Names", "list_format", "list_scopes", "read_names"]
 

@@ -13,11 +13,11 @@ from namelore.core.arrays import is_array_file
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, is_stream, suffix
 from namelore.core.progress import progress
+from namelore.formats.inputs.notes import HeldNotes
+from namelore.formats.inputs.rows import WORKBOOKS
+from namelore.formats.inputs.source import open_source
 from namelore.formats.lists import Names, list_format, list_scopes, read_names
-from namelore.formats.notes import HeldNotes
 from namelore.formats.options import DEFAULTS, TABLE_OPTIONS, TEXTS, ReadOptions, closeness
-from namelore.formats.rows import WORKBOOKS
-from namelore.formats.source import open_source
 from namelore.gazetteer.index import ANY_LABEL, Index, Policy, build_index, chunks_of, open_index
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import find
-from namelore.formats.names import LONGEST_NAME
+from namelore.formats.name_lists.names import LONGEST_NAME
 from namelore.gazetteer.edit import Edit
 from namelore.gazetteer.index import POLICIES, Entry, Index, Policy, spellings_of
 from namelore.gazetteer.layers import Additions, Layer, holds_additions, index_additions

@@ -16,7 +16,7 @@ from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array, Floats, Ints, kernel
 from namelore.decode.spans import Spans
-from namelore.formats.names import LONGEST_NAME, Names
+from namelore.formats.name_lists.names import LONGEST_NAME, Names
 from namelore.gazetteer.index import ANY_LABEL, Index
 from namelore.pipeline.prediction import Prediction
 from namelore.pipeline.tagger import Tagger

@@ -12,7 +12,7 @@ from namelore.core.files import FilePath
 from namelore.core.workers import ordered_map, usable_cores
 from namelore.decode.spans import Overlap
 from namelore.features.channels import Channels
-from namelore.formats.spans import spare_key
+from namelore.formats.annotations.spans import spare_key
 from namelore.gazetteer.live import Gazetteer
 from namelore.models.base import Model
 from namelore.models.saving import SavedModel, save_model

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from namelore.core.document import Entity
 from namelore.decode.spans import Overlap
-from namelore.formats.names import LONGEST_NAME
+from namelore.formats.name_lists.names import LONGEST_NAME
 from namelore.gazetteer.index import Policy
 
 MOST_TEXTS = MOST_ENTRIES = 10_000

@@ -15,7 +15,7 @@ from namelore.features.label_prior import index_prior, prior_codes
 from namelore.features.matches import GRADES, MatchFeatures, grade, merge, ungraded
 from namelore.features.mined import MinedFeatures
 from namelore.features.vectors import WordVectors
-from namelore.formats.names import Names
+from namelore.formats.name_lists.names import Names
 from namelore.gazetteer.index import Index, build_index
 from namelore.gazetteer.live import Gazetteer
 from namelore.models.base import Model

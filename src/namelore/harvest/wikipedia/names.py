@@ -11,7 +11,7 @@ from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, refuse_overwrite
 from namelore.core.workers import usable_cores
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.formats.tables import write_table
+from namelore.formats.texts.tables import write_table
 from namelore.gazetteer.lists import refuse_shared_options
 from namelore.harvest.wikipedia.mapping import ACE, Mapping
 from namelore.harvest.wikipedia.pages import PageDump

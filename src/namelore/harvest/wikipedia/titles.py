@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.formats.notes import Notes
+from namelore.formats.inputs.notes import Notes
+from namelore.formats.inputs.rows import WORKBOOKS
+from namelore.formats.inputs.source import Source, open_source
 from namelore.formats.options import ReadOptions
-from namelore.formats.rows import WORKBOOKS
-from namelore.formats.source import Source, open_source
-from namelore.formats.tables import column_key, filled, find_column, read_table, unguard
+from namelore.formats.texts.tables import column_key, filled, find_column, read_table, unguard
 from namelore.gazetteer.lists import parse_lists
 from namelore.harvest.wikipedia.mapping import Mapping
 from namelore.harvest.wikipedia.wikitext import page_title

@@ -17,10 +17,10 @@ import torch
 from namelore.core.document import Entity
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Floats, Ints
-from namelore.formats.notes import HeldNotes
+from namelore.formats.inputs.notes import HeldNotes
+from namelore.formats.inputs.source import Malformed, Source
 from namelore.formats.options import DEFAULTS
-from namelore.formats.source import Malformed, Source
-from namelore.formats.tags import OUTSIDE, TagReader, is_marked
+from namelore.formats.tokens.tags import OUTSIDE, TagReader, is_marked
 from namelore.text.tokens import PARAGRAPH, tokenise
 from namelore.training.neural.hub import gist, load_pretrained
 

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from namelore.core.kernels import Array, Ints, ranges
 from namelore.decode.spans import Spans
-from namelore.formats.names import Names
+from namelore.formats.name_lists.names import Names
 from namelore.gazetteer.index import Index, build_index
 from namelore.pipeline.tagger import batched
 from namelore.text.tokens import PARAGRAPH, tokenise

@@ -1,0 +1,1 @@
+"""Opening an input, and reading it as lines, records or rows."""

@@ -1,0 +1,1 @@
+"""Name lists: lines, tables, and the formats of published gazetteers and ontologies."""

@@ -1,0 +1,1 @@
+"""Plain text, tables and namelore's own records."""

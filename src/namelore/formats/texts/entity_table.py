@@ -1,0 +1,57 @@
+"""Entities as the rows of a spreadsheet."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO
+
+import msgspec
+
+from namelore.core.document import Document
+from namelore.formats.annotations.losses import note_losses
+from namelore.formats.inputs.notes import Notes
+from namelore.formats.texts.tables import write_rows
+
+COLUMNS = ("start", "end", "entity", "label", "score", "listed", "ids", "context")
+_CONTEXT = 200
+"""Characters on each side of an entity. Whole texts would make the file grow with their length squared."""
+_LOOK_AHEAD = 1000
+
+
+def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes, delimiter: str) -> None:
+    """A row for each entity, or one for a record with none, after the record's number and other fields."""
+    write_rows(stream, _rows(iter(documents), notes), delimiter)
+
+
+def _cell(value: object) -> object:
+    return msgspec.json.encode(value).decode() if isinstance(value, dict | list) else value
+
+
+def _rows(documents: Iterator[Document], notes: Notes) -> Iterator[list[object]]:
+    head = list(islice(documents, _LOOK_AHEAD))
+    keys = dict.fromkeys(key for document in head for key in document.fields if key != "token_offsets")
+    yield ["record", *(f"record_{key}" if key in ("record", *COLUMNS) else key for key in keys), *COLUMNS]
+    for number, document in enumerate(chain(head, documents), 1):
+        has_columns = all(key in keys or key == "token_offsets" for key in document.fields)
+        note_losses(document, notes, holds={"scores", "ids", "unlabelled", "fields" if has_columns else ""})
+        text = document.text
+        lead = [number, *(_cell(document.fields.get(key)) for key in keys)]
+        contexts = [
+            text[max(entity.start - _CONTEXT, 0) : entity.end + _CONTEXT] for entity in document.entities
+        ]
+        for entity, context in zip(document.entities, contexts, strict=True):
+            ids = "|".join(entity.ids or ())
+            yield [
+                *lead,
+                entity.start,
+                entity.end,
+                entity.text,
+                entity.label,
+                entity.score,
+                entity.listed,
+                ids,
+                context,
+            ]
+        if not contexts:
+            contexts.append(text[: 2 * _CONTEXT])
+            yield [*lead, *[None] * (len(COLUMNS) - 1), contexts[0]]
+        notes.add("records whose text it holds only in excerpts", document.place, text not in contexts)

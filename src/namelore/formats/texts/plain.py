@@ -1,0 +1,24 @@
+"""Plain text: one document, or one a line."""
+
+from collections.abc import Iterator
+
+from namelore.core.document import LONGEST_TEXT, Document, too_long
+from namelore.formats.inputs.source import Source
+
+
+def read(source: Source) -> Iterator[Document]:
+    name = source.name_in_folder
+    source.note("files read as plain text, with no labels", bool(name) and source.wants_entities)
+    if not source.options.lines:
+        blocks, length = [], 0
+        for block in source.blocks():
+            if (length := length + len(block)) > LONGEST_TEXT:
+                raise too_long(source.path)
+            blocks.append(block)
+        yield Document(
+            "".join(blocks), labelled=False, fields={"id": name} if name else {}, place=source.path
+        )
+        return
+    for number, line in source.numbered_lines():
+        fields = {"id": f"{name}:{number}"} if name else {}
+        yield Document(line, labelled=False, fields=fields, place=f"{source.path}:{number}")
