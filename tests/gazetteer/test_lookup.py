@@ -184,8 +184,8 @@ def test_an_index_stands_in_for_its_lists(index):
     ("change", "message"), [({"index_format": 99}, "newer"), ({"text_rules": 0}, "other rules")]
 )
 def test_an_index_from_another_release_is_refused_with_the_remedy(index, change, message):
-    facts, arrays = read_arrays(index, "")
-    write_arrays(index, facts | change, arrays)
+    metadata, arrays = read_arrays(index, "")
+    write_arrays(index, metadata | change, arrays)
     with pytest.raises(NameloreError, match=f"{message}.*names build"):
         namelore.load("lookup", index)
 
@@ -201,15 +201,15 @@ def test_a_failed_build_leaves_the_old_index(index, tmp_path):
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda facts, arrays: facts.update(sources=[]),
-        lambda facts, arrays: facts.update(sources=[{"origin": 1}]),
-        lambda facts, arrays: facts.update(index_format="1"),
-        lambda facts, arrays: arrays.pop("text"),
-        lambda facts, arrays: arrays.update(text=arrays["text"][:-1]),
-        lambda facts, arrays: arrays.update(rows=arrays["rows"] + 5),
-        lambda facts, arrays: arrays.update(buckets=arrays["buckets"] + 5),
-        lambda facts, arrays: arrays.update(sieve=arrays["sieve"][:0]),
-        lambda facts, arrays: arrays.update(keys=arrays["keys"].astype(float)),
+        lambda metadata, arrays: metadata.update(sources=[]),
+        lambda metadata, arrays: metadata.update(sources=[{"origin": 1}]),
+        lambda metadata, arrays: metadata.update(index_format="1"),
+        lambda metadata, arrays: arrays.pop("text"),
+        lambda metadata, arrays: arrays.update(text=arrays["text"][:-1]),
+        lambda metadata, arrays: arrays.update(rows=arrays["rows"] + 5),
+        lambda metadata, arrays: arrays.update(buckets=arrays["buckets"] + 5),
+        lambda metadata, arrays: arrays.update(sieve=arrays["sieve"][:0]),
+        lambda metadata, arrays: arrays.update(keys=arrays["keys"].astype(float)),
     ],
 )
 def test_an_index_whose_parts_do_not_fit_is_refused_before_a_kernel_reads_it(tmp_path, spoil):

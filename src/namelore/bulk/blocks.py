@@ -16,7 +16,7 @@ from namelore.formats.catalogue import FILE_FORMATS
 from namelore.formats.documents import read_files, recognise
 from namelore.formats.inputs.notes import HeldNotes, Note
 from namelore.formats.inputs.records import is_one_a_line
-from namelore.formats.inputs.source import Source
+from namelore.formats.inputs.source import Input
 from namelore.formats.options import ReadOptions
 
 BLOCK_SIZE = 250_000
@@ -31,9 +31,9 @@ class Block(NamedTuple):
     notes: list[Note]
     """What was noted while the parts were cut."""
     digest: bytes
-    """Of the parts and the notes."""
+    """A hash of the parts and the notes."""
     bytes_read: int
-    """From disk, since the block before."""
+    """The bytes read from disk since the previous block."""
 
     def left_in_files(self) -> "Block":
         """The block without the lines that its reader can take from their files."""
@@ -52,7 +52,7 @@ def split_texts(path: FilePath, options: ReadOptions) -> Iterator[Block]:
     name = "<stdin>" if os.fspath(path) == "-" else os.fspath(path)
     notes, bytes_read = HeldNotes(), 0
 
-    def read(source: Source) -> Iterator[Part]:
+    def read(source: Input) -> Iterator[Part]:
         nonlocal bytes_read
         position, handle = 0, _handle(source)
         for part in _parts(source):
@@ -86,12 +86,12 @@ def _grouped(parts: Iterable[Part]) -> Iterator[tuple[list[Part], bytes]]:
     yield run, digest.digest()
 
 
-def _handle(source: Source) -> int | None:
+def _handle(source: Input) -> int | None:
     """The descriptor of a file on disk, whose position tells how far even a gzipped one has been read."""
     return source.stream.fileno() if os.path.isfile(source.path) else None  # noqa: PTH113
 
 
-def _parts(source: Source) -> Iterator[Part]:
+def _parts(source: Input) -> Iterator[Part]:
     options = source.options
     source.wants_entities = False
     is_text = options.lines and options.format in (None, "text") and source.suffix in ("", ".txt")

@@ -43,7 +43,7 @@ def on_cluster(
 
 
 def _batches(blocks: Iterator[Block]) -> Iterator[list[Block] | NameloreError]:
-    """An input that cannot be read ends them, so that the work on those before it is not lost."""
+    """Group blocks for calls. A read error is yielded last, so that earlier blocks are still finished."""
     batch: list[Block] = []
     try:
         for block in blocks:
@@ -143,7 +143,7 @@ def _connected(address: str) -> Iterator[Any]:
 
 
 def _run(task: Task[Result], blocks: bytes, wanted: str) -> tuple[list[Done[Result]], Exception | None]:
-    """The results up to the first fault, and that. Raised, it would put the text in the worker's log."""
+    """Return the results up to the first error, and the error: raising it would log the user's text."""
     if release() != wanted:
         return [], NameloreError(f"A worker has namelore {release()}. Install {wanted}, which runs the job.")
     results = []

@@ -1,4 +1,4 @@
-"""The one way in which blocks are read, worked on and accounted for."""
+"""A bulk job: it reads its inputs in blocks, hands them to workers, and yields the results in order."""
 
 import os
 from collections.abc import Generator, Iterator, Sequence
@@ -76,7 +76,7 @@ class Job:
     @contextmanager
     def results(self, tagger: Tagger, work: Work[Result], what: str | None) -> Iterator[Iterator[Result]]:
         """What `work` makes of each block, in input order. `what` heads the progress bar, if any."""
-        with closing(self._account(self._spread(tagger, work, self._blocks()), what)) as results:
+        with closing(self._report(self._distribute(tagger, work, self._blocks()), what)) as results:
             yield results
 
     @contextmanager
@@ -95,7 +95,7 @@ class Job:
         with open_journal(output, become_output) as journal:
             for path in filter(None, (self.rejects, None if become_output else output)):
                 remove_leftovers(path)
-            with closing(self._account(self._resume(tagger, work, journal), what)) as results:
+            with closing(self._report(self._resume(tagger, work, journal), what)) as results:
                 yield results
 
     @cached_property
@@ -118,7 +118,7 @@ class Job:
         for path in self.inputs:
             yield from split_texts(path, self._options)
 
-    def _spread(
+    def _distribute(
         self, tagger: Tagger, work: Work[Result], blocks: Iterator[Block]
     ) -> Generator[Done[Result], None, None]:
         task = Task(tagger, work, self._options)
@@ -131,7 +131,7 @@ class Job:
     def _resume(
         self, tagger: Tagger, work: Work[bytes], journal: Journal
     ) -> Generator[Done[bytes], None, None]:
-        basis = {
+        fingerprints = {
             "model": fingerprint(tagger.model),
             "set of lists": fingerprint(tagger.names),
             "choice of options": fingerprint(
@@ -139,13 +139,13 @@ class Job:
             ),
             "version of namelore": release(),
         }
-        blocks = yield from journal.resume(basis, self._blocks(), self._options.skip_malformed)
-        with closing(self._spread(tagger, work, blocks)) as fresh:
+        blocks = yield from journal.resume(fingerprints, self._blocks(), self._options.skip_malformed)
+        with closing(self._distribute(tagger, work, blocks)) as fresh:
             for done in fresh:
                 journal.add(*done)
                 yield done
 
-    def _account(
+    def _report(
         self, done: Generator[Done[Result], None, None], what: str | None
     ) -> Generator[Result, None, None]:
         """Pass results on, showing the progress, logging the notes and writing the rejects."""
@@ -158,13 +158,13 @@ class Job:
             for name, group in groupby(done, lambda each: each[0].input):
                 with Notes(name) as notes:
                     for receipt, result in group:
-                        _pass_on(receipt, notes, rejects)
+                        _log_notes(receipt, notes, rejects)
                         if advance:
                             advance(receipt.bytes_read if self._sizes else receipt.records)
                         yield result
 
 
-def _pass_on(receipt: Receipt, notes: Notes, rejects: IO[bytes] | None) -> None:
+def _log_notes(receipt: Receipt, notes: Notes, rejects: IO[bytes] | None) -> None:
     for note in receipt.notes:
         note.pass_to(notes)
         if rejects and note.cause:

@@ -47,28 +47,28 @@ class Journal:
         """How many records' results are known to be in the draft."""
 
     def resume(
-        self, basis: dict[str, str], blocks: Iterator[Block], may_skip: bool
+        self, fingerprints: dict[str, str], blocks: Iterator[Block], may_skip: bool
     ) -> Generator[Done[bytes], None, Iterator[Block]]:
         """Yield the results that still hold, drop the others, and return the blocks that remain.
 
-        `basis` has a fingerprint of each thing, besides the input, that the results depend on.
+        `fingerprints` has a fingerprint of each thing, besides the input, that the results depend on.
         """
-        heading = msgspec.json.encode(basis) + b"\n"
+        heading = msgspec.json.encode(fingerprints) + b"\n"
         ledger_end = draft_end = 0
         if (found := self._ledger.readline()) == heading:
             ledger_end = len(heading)
             for entry in self._entries():
                 block, result = next(blocks, None), self._draft.read(entry.length)
-                if doubt := _doubt(entry, block, result, may_skip):
+                if reason := _reason_to_redo(entry, block, result, may_skip):
                     log.warning(
-                        "%s: %s, so work is redone from record %d.", self._output, doubt, self.records + 1
+                        "%s: %s, so work is redone from record %d.", self._output, reason, self.records + 1
                     )
                     blocks = chain([block], blocks) if block else blocks
                     break
                 ledger_end, draft_end = self._ledger.tell(), self._draft.tell()
                 self.records += entry.receipt.records
                 yield entry.receipt, result
-        elif changed := _changes(found, basis):
+        elif changed := _changes(found, fingerprints):
             log.warning("%s: the unfinished job had %s, so it starts again.", self._output, changed)
         if self.records:
             log.info("%s: going on after %s records.", self._output, f"{self.records:,}")
@@ -95,7 +95,7 @@ class Journal:
                 yield decode(line)
 
 
-def _doubt(entry: _Entry, block: Block | None, result: bytes, may_skip: bool) -> str | None:
+def _reason_to_redo(entry: _Entry, block: Block | None, result: bytes, may_skip: bool) -> str | None:
     if block is None or block.digest != entry.receipt.digest:
         return "the input has changed"
     if (len(result), zlib.crc32(result)) != (entry.length, entry.checksum):
@@ -105,12 +105,14 @@ def _doubt(entry: _Entry, block: Block | None, result: bytes, may_skip: bool) ->
     return None
 
 
-def _changes(heading: bytes, basis: dict[str, str]) -> str:
+def _changes(heading: bytes, fingerprints: dict[str, str]) -> str:
     try:
         earlier = msgspec.json.decode(heading, type=dict[str, str])
     except (ValueError, msgspec.DecodeError):
         return ""
-    return " and ".join(f"a different {what}" for what in basis if earlier.get(what) != basis[what])
+    return " and ".join(
+        f"a different {what}" for what in fingerprints if earlier.get(what) != fingerprints[what]
+    )
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from namelore.core.document import Document
 from namelore.formats.catalogue import FILE_FORMATS
 from namelore.formats.inputs.notes import HeldNotes
-from namelore.formats.inputs.source import BLOCK, Source, with_lf
+from namelore.formats.inputs.source import BLOCK, Input, with_lf
 from namelore.formats.options import ReadOptions
 
 _LINE_SIZE = 50
@@ -25,7 +25,7 @@ class OutOfReach(Exception):
     """This machine lacks the file in which some lines were left, or has another under its name."""
 
 
-class Extent(NamedTuple):
+class ByteRange(NamedTuple):
     """A range of bytes in a file."""
 
     file: str
@@ -41,7 +41,7 @@ class Lines(NamedTuple):
     """The number of the first line."""
     size: int
     digest: bytes
-    extent: Extent | None
+    extent: ByteRange | None
     """Where the data stands on disk, if it does so as it is."""
     data: bytes | None
     """In UTF-8. None if it was left in its file."""
@@ -65,7 +65,7 @@ class Lines(NamedTuple):
         return data
 
 
-class _Excerpt(Source):
+class _Excerpt(Input):
     """Some lines from the middle of a file, for the reader of that file's format."""
 
     def __init__(self, lines: Lines, data: bytes, options: ReadOptions, notes: HeldNotes) -> None:
@@ -90,7 +90,7 @@ class _Excerpt(Source):
         self._held.quote(_BAD_BYTE.sub(lambda bad: f"\\x{ord(bad[0]) & 0xFF:x}", line))
 
 
-def cut_lines(source: Source, format: str, size: int) -> Iterator[Lines]:
+def cut_lines(source: Input, format: str, size: int) -> Iterator[Lines]:
     """Runs of about `size`. A plain UTF-8 file is only scanned for line ends, and its runs have extents."""
     stream, file, start = source.stream, None, 0
     if "\n" in source.head(1) and _is_plain_utf8(source):
@@ -102,13 +102,13 @@ def cut_lines(source: Source, format: str, size: int) -> Iterator[Lines]:
     first = 1
     for data in _cut(chunks, size):
         count = data.count(b"\n")
-        extent = Extent(file, start, len(data)) if file else None
+        extent = ByteRange(file, start, len(data)) if file else None
         weight, digest = len(data) + _LINE_SIZE * count, sha256(data).digest()
         yield Lines(source.path, source.name_in_folder, format, first, weight, digest, extent, data)
         first, start = first + count, start + len(data)
 
 
-def _is_plain_utf8(source: Source) -> bool:
+def _is_plain_utf8(source: Input) -> bool:
     return (
         codecs.lookup(source.options.encoding).name == "utf-8"
         and isinstance(source.stream, io.BufferedReader)

@@ -13,7 +13,7 @@ from namelore.pipeline.tagger import Tagger
 
 Result = TypeVar("Result")
 Work: TypeAlias = Callable[[Tagger, list[Document]], Result]
-"""It must pickle, and give the same result for the same documents."""
+"""What to do with a block's documents. It must pickle, and give the same result for the same documents."""
 
 
 class Receipt(NamedTuple):

@@ -12,7 +12,7 @@ from namelore.formats.options import ReadOptions
 
 @reads(LISTS)
 def guess(
-    strings: Annotated[list[str], typer.Argument(metavar="NAME...", help="The strings to judge.")],
+    strings: Annotated[list[str], typer.Argument(metavar="NAME...", help="The strings to classify.")],
     model: Annotated[
         str | None, option("--model -m", "MODEL", "A model folder. By default, the English model.")
     ] = None,
@@ -36,11 +36,9 @@ def guess(
             "Give either a model with -m, or lists to learn from with --names and perhaps --raw."
         )
     guessing.checked(strings)
-    judge = guessing.train_guesser(names, raw=raw or (), options=options) if names else model
-    for string, chances in zip(strings, guessing.guess(strings, judge), strict=True):
+    guesser = guessing.train_guesser(names, raw=raw or (), options=options) if names else model
+    for string, scores in zip(strings, guessing.guess(strings, guesser), strict=True):
         if sys.stdout.isatty():
-            print(
-                inert(f"{string}: " + ", ".join(f"{label} {chance:.2f}" for label, chance in chances.items()))
-            )
+            print(inert(f"{string}: " + ", ".join(f"{label} {score:.2f}" for label, score in scores.items())))
         else:
-            print(json.dumps({"name": string, "labels": chances}, ensure_ascii=False))
+            print(json.dumps({"name": string, "labels": scores}, ensure_ascii=False))

@@ -58,19 +58,21 @@ def audit(
         rows = [(r.name, ", ".join(r.labels), ", ".join(r.lists), f"{r.entries:,}") for r in repeats]
         _show(title, ("name", "labels", "lists", "entries"), rows, top)
     if data:
-        worths = [
+        qualities = [
             (w.list, w.label, f"{w.matches:,}", _percent(w.precision), _percent(w.coverage))
             for w in found.lists
         ]
         _show(
             "Lists against the labelled data",
             ("list", "label", "matches", "precision", "coverage"),
-            worths,
-            len(worths),
+            qualities,
+            len(qualities),
         )
-    for worth in found.lists:
-        misses = [(miss.name, f"{miss.wrong:,}", f"{miss.matches:,}") for miss in worth.worst[:top]]
-        _show(f"Worst entries of {worth.list} as {worth.label}", ("name", "wrong", "matches"), misses, top)
+    for quality in found.lists:
+        misses = [(miss.name, f"{miss.wrong:,}", f"{miss.matches:,}") for miss in quality.worst[:top]]
+        _show(
+            f"Worst entries of {quality.list} as {quality.label}", ("name", "wrong", "matches"), misses, top
+        )
 
 
 def _percent(share: float | None) -> str:

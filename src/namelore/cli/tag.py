@@ -13,7 +13,7 @@ from namelore.core.errors import NameloreError
 from namelore.formats.options import ReadOptions
 
 
-def _is_slight(texts: list[str], lists: list[str]) -> bool:
+def _is_small_job(texts: list[str], lists: list[str]) -> bool:
     """Whether plain Python would finish the job before Numba had even loaded its compiled code."""
     paths = [path for given in lists for path in (given, given.partition("=")[2]) if os.path.isfile(path)]  # noqa: PTH113
     unindexed = [path for path in paths if not path.endswith(".lore")]
@@ -64,7 +64,7 @@ def tag(
         raise NameloreError("-m lookup tags by lists alone, and none was given. Add --names LABEL=FILE.")
 
     lists = [*(names or ()), *(always or ()), *(never or ())]
-    if not inputs and _is_slight(texts, lists):
+    if not inputs and _is_small_job(texts, lists):
         os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
         workers = 1
 

@@ -1,4 +1,4 @@
-"""A file of named arrays, which are used where they lie in it.
+"""A file of named arrays, which are read in place, without being parsed.
 
 The layout is MAGIC, the CRC-32 of all that follows it, the header's length (four bytes each, little
 endian), a JSON header, and the arrays, each starting at a multiple of 64 bytes.
@@ -35,8 +35,8 @@ one is mapped, so that processes share it, except on Windows, where a mapped fil
 _opened: ContextVar[Mapping[Path, IO[bytes]]] = ContextVar("opened")
 
 
-class _Header(msgspec.Struct):
-    facts: dict[str, Any]
+class _Header(msgspec.Struct, rename={"metadata": "facts"}):
+    metadata: dict[str, Any]
     arrays: dict[str, tuple[Annotated[str, msgspec.Meta(pattern=r"^[<>|][biuf][1248]$")], list[int]]]
 
 
@@ -51,10 +51,10 @@ def is_array_file(path: FilePath) -> bool:
         return stream.read(len(MAGIC)) == MAGIC
 
 
-def write_arrays(path: FilePath, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-    """Write `arrays`, and `facts` as JSON. The file is replaced whole or not at all."""
+def write_arrays(path: FilePath, metadata: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+    """Write `arrays`, and `metadata` as JSON. The file is replaced whole or not at all."""
     shapes = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
-    header = json.dumps({"facts": facts, "arrays": shapes}).encode()
+    header = json.dumps({"facts": metadata, "arrays": shapes}).encode()
     header += b" " * _padding(_BODY + _NUMBER.size + len(header))
     parts: list[bytes | memoryview] = [_NUMBER.pack(len(header)), header]
     for array in arrays.values():
@@ -92,7 +92,7 @@ def _content(path: Path) -> memoryview:
 
 
 def read_arrays(path: FilePath, remedy: str) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Open a file as (facts, arrays). Writing to an array never reaches the file."""
+    """Open a file as (metadata, arrays). Writing to an array never reaches the file."""
     data = _content(Path(path))
     if data[: len(MAGIC)] != MAGIC or len(data) < _BODY + _NUMBER.size:
         raise NameloreError(f"{path}: missing or damaged. {remedy}")
@@ -107,4 +107,4 @@ def read_arrays(path: FilePath, remedy: str) -> tuple[dict[str, Any], dict[str, 
             at += arrays[name].nbytes + _padding(arrays[name].nbytes)
     except (ValueError, TypeError, OverflowError, RecursionError, msgspec.ValidationError) as error:
         raise NameloreError(f"{path}: damaged ({error}). {remedy}") from error
-    return header.facts, arrays
+    return header.metadata, arrays

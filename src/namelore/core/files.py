@@ -95,7 +95,7 @@ def copy_permissions(old: Path, new: Path) -> None:
             new.chmod(stat.S_IMODE(before.st_mode) & ~stat.S_IRWXG)
 
 
-def despite_readers(change: Callable[..., object], *paths: Path) -> None:
+def retry_if_in_use(change: Callable[..., object], *paths: Path) -> None:
     """Rename or delete. Windows refuses that while a reader has the file open, so wait there a little."""
     for _ in range(100 if sys.platform == "win32" else 0):
         with suppress(PermissionError):
@@ -108,7 +108,7 @@ def despite_readers(change: Callable[..., object], *paths: Path) -> None:
 def put_in_place(draft: Path, target: Path) -> None:
     """Rename a draft over `target`, whose permissions it takes."""
     copy_permissions(target, draft)
-    despite_readers(os.replace, draft, target)
+    retry_if_in_use(os.replace, draft, target)
 
 
 class _OutputFile(io.FileIO):

@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from namelore.core.arrays import reading_from
 from namelore.core.errors import NameloreError, unwritable, writing
-from namelore.core.files import FilePath, beside, copy_permissions, despite_readers, remove_leftovers
+from namelore.core.files import FilePath, beside, copy_permissions, remove_leftovers, retry_if_in_use
 from namelore.core.locks import locked
 
 FORMAT_VERSION = 2
@@ -138,7 +138,7 @@ def _draft_of(target: Path) -> Iterator[Path]:
             old = target / file.name
             copy_permissions(old if old.exists() else target / MANIFEST, file)
         copy_permissions(target, draft)
-        despite_readers(os.rename, draft, place)
+        retry_if_in_use(os.rename, draft, place)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     _move_up(target)
@@ -152,7 +152,7 @@ def _move_up(folder: Path) -> None:
     if (incoming / MANIFEST).exists():
         stale = _own_files(folder) - _own_files(incoming)
         for file in [file for file in folder.iterdir() if file.name in stale]:
-            despite_readers(os.unlink, file)
+            retry_if_in_use(os.unlink, file)
         for file in sorted(incoming.iterdir(), key=lambda file: file.name == MANIFEST):
-            despite_readers(os.replace, file, folder / file.name)
+            retry_if_in_use(os.replace, file, folder / file.name)
     incoming.rmdir()

@@ -20,7 +20,7 @@ from namelore.decode.spans import Spans, span_codes
 
 UNKNOWN = -1
 """In place of a gold tag: the token may have any."""
-_FAINTEST = -80.0
+_LOWEST_LOG_POTENTIAL = -80.0
 """A tag further than this below its token's best is raised to it, so that its exponential is not 0."""
 
 
@@ -45,7 +45,7 @@ class Marginals(NamedTuple):
     log_partitions: Array
     """One for each sentence."""
     tags: Floats
-    """(token, tag): the chance of each tag."""
+    """(token, tag): the probability of each tag."""
     transitions: Array
     """How often each transition is expected, over the whole batch."""
 
@@ -89,8 +89,8 @@ def spans_of(tags: Ints) -> Spans:
 
 def marginals(chain: Chain, scores: Array, weights: Array, bounds: Ints) -> Marginals:
     """Forward-backward."""
-    potentials, peaks = _potentials(scores)
-    return Marginals(*_marginals(chain, potentials, peaks, np.exp(weights, dtype=np.float64), bounds))
+    potentials, maxima = _potentials(scores)
+    return Marginals(*_marginals(chain, potentials, maxima, np.exp(weights, dtype=np.float64), bounds))
 
 
 def loss(chain: Chain, scores: Array, weights: Array, bounds: Ints, gold: Ints) -> Marginals:
@@ -103,7 +103,9 @@ def loss(chain: Chain, scores: Array, weights: Array, bounds: Ints, gold: Ints) 
     if gold.min(initial=0) != UNKNOWN:
         _subtract_path(chain, scores, weights.astype(np.float64), bounds, gold, *free)
         return free
-    return Marginals(*map(np.subtract, free, marginals(chain, _held_to(scores, gold), weights, bounds)))
+    return Marginals(
+        *map(np.subtract, free, marginals(chain, _constrain_to_gold(scores, gold), weights, bounds))
+    )
 
 
 def viterbi(chain: Chain, scores: Array, weights: Array, bounds: Ints) -> Ints:
@@ -114,10 +116,10 @@ def viterbi(chain: Chain, scores: Array, weights: Array, bounds: Ints) -> Ints:
 def span_marginals(
     chain: Chain, scores: Array, weights: Array, bounds: Ints, floor: float, asked: Ints
 ) -> tuple[Ints, Floats]:
-    """Under a BIO chain, the exact chance that a span is a whole name of each label.
+    """Under a BIO chain, the exact probability that a span is a whole name of each label.
 
-    Return rows of (start, end), sorted, and chances as (span, label). The spans are those with a chance of
-    `floor` or more, and the `asked` ones: rows of (start, end), in order of start.
+    Return rows of (start, end), sorted, and probabilities as (span, label). The spans are those that reach
+    the probability `floor`, and the `asked` ones: rows of (start, end), in order of start.
     """
     factors = np.exp(weights, dtype=np.float64)
     rows = _span_marginals(chain, _potentials(scores)[0], factors, bounds, floor, np.ascontiguousarray(asked))
@@ -138,24 +140,28 @@ def path_marginals(
 
 def _potentials(scores: Array) -> tuple[Floats, Floats]:
     """The exponentials of the scores less each token's best, and that best."""
-    lowered, peaks = _lowered(np.ascontiguousarray(scores, np.float32))
-    return np.exp(lowered, out=lowered), peaks
+    lowered, maxima = _subtract_maxima(np.ascontiguousarray(scores, np.float32))
+    return np.exp(lowered, out=lowered), maxima
 
 
 @kernel
-def _lowered(scores: Floats) -> tuple[Floats, Floats]:
-    lowered, peaks = np.empty_like(scores), np.empty(len(scores), np.float32)
+def _subtract_maxima(scores: Floats) -> tuple[Floats, Floats]:
+    lowered, maxima = np.empty_like(scores), np.empty(len(scores), np.float32)
     for token in range(len(scores)):
-        peak = scores[token, 0]
+        maximum = scores[token, 0]
         for tag in range(scores.shape[1]):
-            peak = max(peak, scores[token, tag])
-        peaks[token] = peak
+            maximum = max(maximum, scores[token, tag])
+        maxima[token] = maximum
         for tag in range(scores.shape[1]):
-            lowered[token, tag] = scores[token, tag] - peak
+            lowered[token, tag] = scores[token, tag] - maximum
     flat = lowered.reshape(-1)
     for at in range(len(flat)):
-        flat[at] = np.float32(_FAINTEST) if (flat[at] < _FAINTEST) & (flat[at] > -np.inf) else flat[at]
-    return lowered, peaks
+        flat[at] = (
+            np.float32(_LOWEST_LOG_POTENTIAL)
+            if (flat[at] < _LOWEST_LOG_POTENTIAL) & (flat[at] > -np.inf)
+            else flat[at]
+        )
+    return lowered, maxima
 
 
 @kernel
@@ -169,7 +175,7 @@ def _subtract_path(
     tags: Floats,
     counts: Array,
 ) -> None:
-    """Take from the fields of Marginals what they would be if there were only this path."""
+    """Subtract the gold path's score and counts from the fields of Marginals, in place."""
     for sentence in range(len(logs)):
         state = np.int64(0)
         for token in range(bounds[sentence], bounds[sentence + 1]):
@@ -181,7 +187,7 @@ def _subtract_path(
 
 
 @kernel
-def _held_to(scores: Floats, gold: Ints) -> Floats:
+def _constrain_to_gold(scores: Floats, gold: Ints) -> Floats:
     held = np.full_like(scores, -np.inf)
     for token, tag in enumerate(gold):
         if tag != UNKNOWN:
@@ -202,12 +208,12 @@ def _longest(bounds: Ints) -> int:
 
 
 @kernel
-def _sweep(
+def _forward_backward(
     chain: Chain, potentials: Floats, factors: Array, alpha: Array, beta: Array, scales: Array
 ) -> None:
     """Scaled forward and backward sums of one sentence. Row t is the state after t tokens.
 
-    alpha * beta is a state's chance, and the scales multiply to the inverse of the partition.
+    alpha * beta is a state's probability, and the scales multiply to the inverse of the partition.
     """
     _, firsts, targets, tags, _ = chain
     length, states = len(potentials), len(tags)
@@ -241,26 +247,26 @@ def _sweep(
 
 @kernel
 def _buffers(chain: Chain, bounds: Ints) -> tuple[Array, Array, Array]:
-    """For `_sweep`, which takes the last row of beta for its own use."""
+    """Alpha, beta and scales for `_forward_backward`, which uses beta's last row as scratch space."""
     shape = _longest(bounds) + 2, len(chain.tags)
     return np.empty(shape), np.empty(shape), np.empty(shape[0])
 
 
 @kernel
 def _marginals(
-    chain: Chain, potentials: Floats, peaks: Floats, factors: Array, bounds: Ints
+    chain: Chain, potentials: Floats, maxima: Floats, factors: Array, bounds: Ints
 ) -> tuple[Array, Floats, Array]:
     _, firsts, targets, tags, _ = chain
-    logs, chances, counts = np.zeros(len(bounds) - 1), np.zeros_like(potentials), np.zeros(len(factors))
+    logs, probabilities, counts = np.zeros(len(bounds) - 1), np.zeros_like(potentials), np.zeros(len(factors))
     alpha, beta, scales = _buffers(chain, bounds)
     ahead = np.empty(len(tags))
     for sentence in range(len(logs)):
         first, beyond = bounds[sentence], bounds[sentence + 1]
-        _sweep(chain, potentials[first:beyond], factors, alpha, beta, scales)
+        _forward_backward(chain, potentials[first:beyond], factors, alpha, beta, scales)
         for at, token in enumerate(range(first, beyond)):
-            logs[sentence] += peaks[token] - np.log(scales[at])
+            logs[sentence] += maxima[token] - np.log(scales[at])
             for state in range(len(tags)):
-                chances[token, tags[state]] += alpha[at + 1, state] * beta[at + 1, state]
+                probabilities[token, tags[state]] += alpha[at + 1, state] * beta[at + 1, state]
                 ahead[state] = beta[at + 1, state] * potentials[token, tags[state]] * scales[at]
             for state in range(len(tags)):
                 mass = alpha[at, state]
@@ -269,42 +275,42 @@ def _marginals(
                         counts[move] += mass * ahead[targets[move]]
     for move in range(len(counts)):
         counts[move] *= factors[move]
-    return logs, chances, counts
+    return logs, probabilities, counts
 
 
 @kernel
 def _span_marginals(
     chain: Chain, potentials: Floats, factors: Array, bounds: Ints, floor: float, asked: Ints
 ) -> Ints:
-    """Rows of start, end and the bits of each label's chance.
+    """Rows of start, end and the bits of each label's probability.
 
-    A name's chance is that of reaching its last token, less that of reaching the next.
+    A name's probability is that of reaching its last token, less that of reaching the next.
     """
     _, _, targets, tags, moves = chain
     labels = potentials.shape[1] // 2
-    beginners = np.array([state for state in range(len(tags)) if tags[state] & 1])
+    b_states = np.array([state for state in range(len(tags)) if tags[state] & 1])
     rows = np.empty((len(potentials) // 8 + 2, 2 + labels), np.int64)
     alpha, beta, scales = _buffers(chain, bounds)
-    # For each label: the chance of the name so far, and the forward sum and state of its next token.
+    # For each label: the probability of the name so far, and the forward sum and state of its next token.
     reached, mass, place = np.empty(labels), np.empty(labels), np.zeros(labels, np.int64)
-    chances = np.empty(labels)
-    bits = chances.view(np.int64)
-    count = question = 0
+    probabilities = np.empty(labels)
+    bits = probabilities.view(np.int64)
+    count = next_asked = 0
     for sentence in range(len(bounds) - 1):
         first, beyond = bounds[sentence], bounds[sentence + 1]
-        if floor > 1 and (question == len(asked) or asked[question, 0] >= beyond):
+        if floor > 1 and (next_asked == len(asked) or asked[next_asked, 0] >= beyond):
             continue
-        _sweep(chain, potentials[first:beyond], factors, alpha, beta, scales)
+        _forward_backward(chain, potentials[first:beyond], factors, alpha, beta, scales)
         for start in range(first, beyond):
-            own, furthest, at, alive = question, 0, start - first + 1, 0.0
-            while question < len(asked) and asked[question, 0] == start:
-                furthest, question = max(furthest, asked[question, 1]), question + 1
-            for state in beginners:
+            own, furthest, at, alive = next_asked, 0, start - first + 1, 0.0
+            while next_asked < len(asked) and asked[next_asked, 0] == start:
+                furthest, next_asked = max(furthest, asked[next_asked, 1]), next_asked + 1
+            for state in b_states:
                 alive += alpha[at, state] * beta[at, state]
             if alive < floor and not furthest:
                 continue
             reached[:] = mass[:] = 0
-            for state in beginners:
+            for state in b_states:
                 begun = np.int64(tags[state]) // 2
                 move = moves[state, 2 * begun + 2]
                 reached[begun] += alpha[at, state] * beta[at, state]
@@ -321,9 +327,9 @@ def _span_marginals(
                         further = mass[label] * beta[end - first + 1, place[label]]
                         move = moves[place[label], inside]
                         mass[label], place[label] = mass[label] * factors[move], targets[move]
-                    chances[label], reached[label] = max(reached[label] - further, 0.0), further
-                    alive, is_wanted = max(alive, further), is_wanted or chances[label] >= floor
-                for other in range(own, question):
+                    probabilities[label], reached[label] = max(reached[label] - further, 0.0), further
+                    alive, is_wanted = max(alive, further), is_wanted or probabilities[label] >= floor
+                for other in range(own, next_asked):
                     is_wanted |= asked[other, 1] == end
                 if is_wanted:
                     if count == len(rows):

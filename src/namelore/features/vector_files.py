@@ -11,7 +11,7 @@ from namelore.core.errors import NameloreError
 from namelore.core.kernels import Floats, Ints, key_table
 from namelore.features.vectors import WordVectors
 from namelore.formats.inputs.notes import Notes
-from namelore.formats.inputs.source import Source, open_source
+from namelore.formats.inputs.source import Input, open_source
 from namelore.formats.options import DEFAULTS
 from namelore.text.tokens import tokenise
 
@@ -59,7 +59,7 @@ def read_vectors(path: str, needed: Ints) -> WordVectors:
     return WordVectors(*key_table(distinct), np.array(values)[firsts])
 
 
-def _filled_lines(source: Source) -> Iterator[tuple[int, str]]:
+def _filled_lines(source: Input) -> Iterator[tuple[int, str]]:
     source.on_bad_bytes = "surrogateescape"  # The usual error advises --encoding, which does not apply here.
     for number, line in source.numbered_lines():
         try:
@@ -73,7 +73,7 @@ def _filled_lines(source: Source) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _check_width(words: list[str], lines: list[int], width: int, source: Source) -> None:
+def _check_width(words: list[str], lines: list[int], width: int, source: Input) -> None:
     """A surplus number is left on the word. A few such words are phrases, and many mean a wrong width."""
     wide = [line for word, line in zip(words, lines, strict=True) if _ENDS_IN_NUMBER.search(word)]
     if wide and 2 * len(wide) >= len(words) > 1:

@@ -12,7 +12,7 @@ from namelore.core.files import FilePath, open_output
 from namelore.formats.inputs import records, rows
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.inputs.records import Record
-from namelore.formats.inputs.source import Malformed, Source
+from namelore.formats.inputs.source import Input, Malformed
 from namelore.formats.texts import entity_table, native, plain, tables
 from namelore.formats.tokens import (
     conll,
@@ -35,16 +35,16 @@ class RecordFormat:
     """A shape of JSON or Parquet record. Each record is recognised by itself."""
 
     recognises: Callable[[Record], bool]
-    read: Callable[[Record, Source], Document | None]
+    read: Callable[[Record, Input], Document | None]
     authorship: Callable[[Record], Authorship | None] = lambda record: None
 
 
 @dataclass(frozen=True)
 class FileFormat:
-    read: Callable[[Source], Iterator[Document]]
+    read: Callable[[Input], Iterator[Document]]
     suffixes: tuple[str, ...] = ()
     """The endings of files that are read this way, unless their content shows another format."""
-    recognises: Callable[[Source], bool] = lambda source: False
+    recognises: Callable[[Input], bool] = lambda source: False
     settled: tuple[str, ...] = ()
     """Those of its endings that leave no doubt, so that the content is not looked at."""
 
@@ -75,13 +75,13 @@ RECORD_FORMATS = {
 """In the order in which they are tried."""
 
 
-def read_any_records(source: Source, prefers_entities: bool = False) -> Iterator[Document]:
+def read_any_records(source: Input, prefers_entities: bool = False) -> Iterator[Document]:
     """What a person marked in a tool replaces a record's `entities`, unless those are preferred."""
     authored = _authored_records(source, prefers_entities)
     return merge_annotators(authored, source.options.annotator, source.notes)
 
 
-def _format_of(record: Record, source: Source, prefers_entities: bool) -> RecordFormat:
+def _format_of(record: Record, source: Input, prefers_entities: bool) -> RecordFormat:
     name = next((name for name, shape in RECORD_FORMATS.items() if shape.recognises(record)), "native")
     has_entities = name == "native" and isinstance(record.get("entities"), list)
     if has_entities and not prefers_entities and (tool := correcting_tool(record)):
@@ -91,7 +91,7 @@ def _format_of(record: Record, source: Source, prefers_entities: bool) -> Record
     return RECORD_FORMATS[name]
 
 
-def _authored_records(source: Source, prefers_entities: bool) -> Iterator[tuple[Document, Authorship | None]]:
+def _authored_records(source: Input, prefers_entities: bool) -> Iterator[tuple[Document, Authorship | None]]:
     forced = RECORD_FORMATS.get(source.options.format or "")
     text_key = None if source.wants_entities else source.options.text_column or "text"
     for record in records.read_records(source):

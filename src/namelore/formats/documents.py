@@ -15,7 +15,7 @@ from namelore.formats.catalogue import FILE_FORMATS, RECORD_FORMATS, TARGETS, Fi
 from namelore.formats.inputs.folders import is_redirected_to, list_files
 from namelore.formats.inputs.notes import HeldNotes, Notes
 from namelore.formats.inputs.records import JSON_SUFFIXES
-from namelore.formats.inputs.source import Source, open_source
+from namelore.formats.inputs.source import Input, open_source
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.formats.tools.brat import partner
 from namelore.formats.tools.doccano_members import member_files, merge_members
@@ -95,7 +95,7 @@ def _read(
 ) -> Iterator[Document]:
     members: list[FilePath] = []
 
-    def read(source: Source) -> Iterator[Document]:
+    def read(source: Input) -> Iterator[Document]:
         source.wants_entities = wants_entities
         if source.path in members:
             return _read_members(members, options, notes) if source.path == members[0] else iter(())
@@ -119,7 +119,7 @@ def _read_members(files: Sequence[FilePath], options: ReadOptions, notes: Notes)
 
 
 def read_files(
-    path: FilePath, options: ReadOptions, notes: Notes, read: Callable[[Source], Iterator[Item]]
+    path: FilePath, options: ReadOptions, notes: Notes, read: Callable[[Input], Iterator[Item]]
 ) -> Iterator[Item]:
     """What `read` makes of a file, of `-`, or of each file of a folder."""
     if options.format and options.format not in FILE_FORMATS | RECORD_FORMATS:
@@ -167,7 +167,7 @@ def _files(folder: Path, options: ReadOptions, notes: Notes) -> list[Path]:
     return [file for file in files if suffix(file) not in JSON_SUFFIXES or file.stat().st_size]
 
 
-def recognise(source: Source) -> FileFormat:
+def recognise(source: Input) -> FileFormat:
     if name := source.options.format:
         return FILE_FORMATS["jsonl" if name in RECORD_FORMATS else name]
     if source.suffix in _NOT_TEXT:

@@ -10,9 +10,9 @@ from namelore.core.files import FilePath
 from namelore.formats.inputs import records
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.inputs.rows import WORKBOOKS
-from namelore.formats.inputs.source import Source, open_source
+from namelore.formats.inputs.source import Input, open_source
 from namelore.formats.name_lists import gate, geonames, name_lines, name_tables, obo, patterns, umls
-from namelore.formats.name_lists.names import Entry, Names, chunk_entries, needs_label
+from namelore.formats.name_lists.names import NameRow, Names, chunk_entries, needs_label
 from namelore.formats.name_lists.unread_lists import refuse_unread
 from namelore.formats.options import DEFAULTS, LISTS, ReadOptions
 
@@ -20,23 +20,23 @@ __all__ = ["LIST_FORMATS", "Names", "list_format", "list_scopes", "read_names"]
 
 log = logging.getLogger(__name__)
 
-Read: TypeAlias = Callable[[Source, str | None], Iterator[Names]]
+Read: TypeAlias = Callable[[Input, str | None], Iterator[Names]]
 
 
 @dataclass(frozen=True)
 class ListFormat:
-    recognises: Callable[[Source], bool]
+    recognises: Callable[[Input], bool]
     read: Read
 
 
-def _is_records(source: Source) -> bool:
+def _is_records(source: Input) -> bool:
     return source.suffix in records.JSON_SUFFIXES or records.is_json(source)
 
 
-def _by_entry(entries: Callable[[Source], Iterator[Entry]], own_label: str | None = None) -> Read:
+def _by_entry(entries: Callable[[Input], Iterator[NameRow]], own_label: str | None = None) -> Read:
     """`own_label` says where the format keeps its labels, if it has any."""
 
-    def read(source: Source, label: str | None) -> Iterator[Names]:
+    def read(source: Input, label: str | None) -> Iterator[Names]:
         if own_label and not label:
             source.notes.took("label", own_label)
             return chunk_entries(source, entries(source), None)
@@ -68,7 +68,7 @@ def list_scopes(label: str | None) -> tuple[str, ...]:
     return (LISTS, label) if label else (LISTS,)
 
 
-def list_format(source: Source) -> str:
+def list_format(source: Input) -> str:
     """The name of the format that the options give, or else that the file is recognised as."""
     name = source.options.list_format
     if name and name not in LIST_FORMATS:

@@ -21,7 +21,7 @@ FEWEST_USES = 3
 
 
 @dataclass(frozen=True)
-class Word:
+class OrdinaryWord:
     name: str
     label: str
     list: str
@@ -38,14 +38,14 @@ class Repeat:
 
 
 @dataclass(frozen=True)
-class Miss:
+class FalsePositive:
     name: str
     wrong: int
     matches: int
 
 
 @dataclass(frozen=True)
-class Worth:
+class ListQuality:
     """One list against labelled data. A match is right if a gold entity has its span and label."""
 
     list: str
@@ -54,7 +54,7 @@ class Worth:
     precision: float | None
     coverage: float | None
     """The share of the label's gold entities that the list matches."""
-    worst: tuple[Miss, ...]
+    worst: tuple[FalsePositive, ...]
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,15 @@ class Audit:
     several_labels: list[Repeat]
     duplicates: list[Repeat]
     """Names that one list holds more than once, in any spelling, with the same label and ID."""
-    ordinary_words: list[Word] = field(default_factory=list)
-    lists: list[Worth] = field(default_factory=list)
+    ordinary_words: list[OrdinaryWord] = field(default_factory=list)
+    lists: list[ListQuality] = field(default_factory=list)
 
 
 def audit(index: Index, raw: Iterable[Document], data: Iterable[Document]) -> Audit:
     snapshot = Snapshot((Segment.of(index),))
-    return Audit(len(index), *_repeats(index), _ordinary_words(snapshot, raw), _worth(snapshot, data))
+    return Audit(
+        len(index), *_repeats(index), _ordinary_words(snapshot, raw), _list_qualities(snapshot, data)
+    )
 
 
 def _repeats(index: Index) -> tuple[list[Repeat], list[Repeat]]:
@@ -118,7 +120,7 @@ def _count(counter: Counter[int], places: Ints, which: Flags) -> None:
     counter.update(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
 
 
-def _ordinary_words(snapshot: Snapshot, raw: Iterable[Document]) -> list[Word]:
+def _ordinary_words(snapshot: Snapshot, raw: Iterable[Document]) -> list[OrdinaryWord]:
     uses: Counter[int] = Counter()
     lower: Counter[int] = Counter()
     length = 0
@@ -131,15 +133,15 @@ def _ordinary_words(snapshot: Snapshot, raw: Iterable[Document]) -> list[Word]:
     for place, count in uses.most_common():
         entry = next(snapshot.entries(place))
         if count >= FEWEST_USES and 2 * lower[place] > count and not entry.name.islower():
-            words.append(Word(entry.name, entry.label, entry.origin, count, "mostly in lower case"))
+            words.append(OrdinaryWord(entry.name, entry.label, entry.origin, count, "mostly in lower case"))
         elif count >= max(ORDINARY_RATE * length, FEWEST_USES) and (
             2 * lower[place] > count or entry.name.lower() == entry.name.upper()
         ):
-            words.append(Word(entry.name, entry.label, entry.origin, count, "very common"))
+            words.append(OrdinaryWord(entry.name, entry.label, entry.origin, count, "very common"))
     return words
 
 
-def _worth(snapshot: Snapshot, data: Iterable[Document]) -> list[Worth]:
+def _list_qualities(snapshot: Snapshot, data: Iterable[Document]) -> list[ListQuality]:
     labels = [source.label.casefold() for source in snapshot.sources]
     totals: Counter[str] = Counter()
     found: dict[int, Counter[int]] = defaultdict(Counter)
@@ -173,12 +175,12 @@ def _worth(snapshot: Snapshot, data: Iterable[Document]) -> list[Worth]:
         count, total = found[number].total(), totals[labels[number]]
         right = count - wrong[number].total()
         worst = tuple(
-            Miss(next(snapshot.entries(p)).name, n, found[number][p])
+            FalsePositive(next(snapshot.entries(p)).name, n, found[number][p])
             for p, n in wrong[number].most_common(100)
             if n and total
         )
         results.append(
-            Worth(
+            ListQuality(
                 source.origin,
                 source.label,
                 count,

@@ -1,7 +1,7 @@
 """An unchanging index of entries, held in flat arrays that can be saved and memory-mapped.
 
-A name is found by the 64-bit hash of its tokens' keys. A sieve of bits tells the matcher, mostly from
-the processor's cache, whether a run of tokens may be a name and whether it may begin one.
+A name is found by the 64-bit hash of its tokens' keys. A Bloom filter, small enough to stay mostly in
+the processor's cache, tells the matcher whether a run of tokens may be a name, or a prefix of one.
 """
 
 from collections.abc import Iterable
@@ -23,7 +23,8 @@ FORMAT_VERSION = 1
 MAX_SOURCES = 0xFFFF
 MAX_TEXT_BYTES = 0xFFFFFFFF
 
-MAY_BEGIN, MAY_BE = 0, 4
+PREFIX_BITS, NAME_BITS = 0, 4
+"""Each byte of the Bloom filter has four bits for prefixes of names, then four for whole names."""
 ACRONYM = 255
 """The casing of a name that is one to four capital letters."""
 
@@ -54,15 +55,19 @@ class Entry(NamedTuple):
 
 
 class Search(NamedTuple):
-    """What the matcher reads. `keys`, `rows`, `sources` and `casings` are sorted alike, in that order."""
+    """The matcher's arrays. All but `bloom` and `buckets` are parallel, sorted by key, source and casing."""
 
-    sieve: Array
+    bloom: Array
     keys: Ints
     buckets: Array
     rows: Array
-    """Each entry's place in the order of reading. A name with a half-space is sorted in twice."""
+    """Each entry's row number in the lists. A name with a half-space appears twice: split and joined."""
     sources: Array
     casings: Array
+
+
+_SAVED_AS = ("sieve", *Search._fields[1:])
+"""The names of those arrays in an index file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +120,7 @@ class Index:
         search = self.search
         lengths: Ints = np.diff(self.text_offsets).astype(np.int64)
         kept = ~removed_rows[search.rows]
-        search = Search(search.sieve, *key_table(search.keys[kept]), *(column[kept] for column in search[3:]))
+        search = Search(search.bloom, *key_table(search.keys[kept]), *(column[kept] for column in search[3:]))
         offsets = offsets_of(lengths * ~removed_rows).astype(np.uint32)
         gone = np.bincount(self.row_sources()[removed_rows] + 1, minlength=len(self.sources) + 1)[1:].tolist()
         sources = tuple(replace(s, count=s.count - n) for s, n in zip(self.sources, gone, strict=True))
@@ -123,48 +128,48 @@ class Index:
         return replace(self, sources=sources, search=search, text=text, text_offsets=offsets)
 
     def save(self, path: FilePath) -> None:
-        facts = {
+        metadata = {
             "index_format": FORMAT_VERSION,
             "text_rules": RULES_VERSION,
             "sources": [vars(source) for source in self.sources],
             "has_ids": self.has_ids,
         }
         rest = {"text": self.text, "text_offsets": self.text_offsets, "weights": self.weights}
-        write_arrays(path, facts, self.search._asdict() | rest)
+        write_arrays(path, metadata, dict(zip(_SAVED_AS, self.search, strict=True)) | rest)
 
 
 def open_index(path: FilePath, remedy: str = "Build it again with `namelore names build`.") -> Index:
     return index_of(*read_arrays(path, remedy), path, remedy)
 
 
-def index_of(facts: dict[str, Any], arrays: dict[str, Array], path: FilePath, remedy: str) -> Index:
+def index_of(metadata: dict[str, Any], arrays: dict[str, Array], path: FilePath, remedy: str) -> Index:
     """The index that a file's header and arrays describe. `path` and `remedy` are for errors."""
-    if "index_format" not in facts:
+    if "index_format" not in metadata:
         raise NameloreError(f"{path}: not an index of names. {remedy}")
     try:
-        if facts["index_format"] > FORMAT_VERSION:
+        if metadata["index_format"] > FORMAT_VERSION:
             raise NameloreError(f"{path}: built by a newer namelore. Upgrade namelore. Or: {remedy}")
-        if facts["text_rules"] != RULES_VERSION:
+        if metadata["text_rules"] != RULES_VERSION:
             raise NameloreError(f"{path}: built with other rules for tokens and keys. {remedy}")
-        search = Search(*(arrays.pop(name) for name in Search._fields))
-        sources = msgspec.convert(facts["sources"], tuple[Source, ...])
-        index = Index(sources, search, has_ids=bool(facts["has_ids"]), **arrays)
+        search = Search(*(arrays.pop(name) for name in _SAVED_AS))
+        sources = msgspec.convert(metadata["sources"], tuple[Source, ...])
+        index = Index(sources, search, has_ids=bool(metadata["has_ids"]), **arrays)
     except (KeyError, TypeError, msgspec.ValidationError) as error:
         raise NameloreError(f"{path}: damaged ({error}). {remedy}") from error
-    if not _is_sound(index):
+    if not _is_consistent(index):
         raise NameloreError(f"{path}: damaged (its parts do not fit together). {remedy}")
     return index
 
 
-def _is_sound(index: Index) -> bool:
-    """Whether every place that one array gives lies within another. Kernels do not check."""
-    sieve, keys, buckets, rows, sources, casings = search = index.search
+def _is_consistent(index: Index) -> bool:
+    """Whether the arrays have the right types and every offset is in bounds, which kernels do not check."""
+    bloom, keys, buckets, rows, sources, casings = search = index.search
     offsets = index.text_offsets
     kinds = [(array.dtype.str[1:], array.ndim) for array in (*search, index.text, offsets, index.weights)]
     return bool(
         kinds == [(kind, 1) for kind in ("u1", "i8", "u4", "u4", "u2", "u1", "u1", "u4", "f4")]
         and len(keys) == len(rows) == len(sources) == len(casings)
-        and min(len(sieve), len(buckets) - 1, len(offsets)) > 0
+        and min(len(bloom), len(buckets) - 1, len(offsets)) > 0
         and (offsets[0], offsets[-1]) == (0, len(index.text))
         and (offsets[:-1] <= offsets[1:]).all()
         and len(index.weights) in (0, len(index))
@@ -174,16 +179,16 @@ def _is_sound(index: Index) -> bool:
 
 
 @kernel
-def sieve_place(size: int, key: Key) -> tuple[Key, Key]:
-    """A key's byte in a sieve, and its bit there, which MAY_BEGIN or MAY_BE shifts."""
+def bloom_position(size: int, key: Key) -> tuple[Key, Key]:
+    """A key's byte in a Bloom filter, and its bit there, which PREFIX_BITS or NAME_BITS shifts."""
     return (key >> 2) & (size - 1), 1 << (key & 3)
 
 
 @kernel
-def _fill_sieve(sieve: Array, keys: Ints, question: int) -> None:
+def _fill_bloom(bloom: Array, keys: Ints, shift: int) -> None:
     for key in keys:
-        byte, bit = sieve_place(len(sieve), key)
-        sieve[byte] |= np.uint8(bit << question)
+        byte, bit = bloom_position(len(bloom), key)
+        bloom[byte] |= np.uint8(bit << shift)
 
 
 @kernel
@@ -200,10 +205,10 @@ def casing_of(cases: Array, start: int, end: int) -> int:
 
 @kernel
 def _spell(tokens: Tokens) -> tuple[Ints, Ints]:
-    """Return (key, row, casing) for each name, split at half-spaces and joined, and their beginnings."""
+    """Return (key, row, casing) for each spelling of each name, and the keys of all their prefixes."""
     firsts = tokens.text_firsts
     spellings = np.empty((2 * len(firsts), 3), np.int64)
-    beginnings = np.empty(2 * len(tokens.keys), np.int64)
+    prefixes = np.empty(2 * len(tokens.keys), np.int64)
     spelt = begun = 0
     for row in range(len(firsts) - 1):
         start, end = firsts[row], firsts[row + 1]
@@ -216,12 +221,12 @@ def _spell(tokens: Tokens) -> tuple[Ints, Ints]:
                     has_half_space |= tied
                     if not (joining and tied):
                         key = mix(key, tokens.joined_keys[token] if joining else tokens.keys[token])
-                        beginnings[begun] = key
+                        prefixes[begun] = key
                         begun += token + 1 < end
                 spellings[spelt, 0], spellings[spelt, 1] = key, row
                 spellings[spelt, 2] = casing_of(tokens.cases, start, end)
                 spelt += 1
-    return spellings[:spelt], beginnings[:begun]
+    return spellings[:spelt], prefixes[:begun]
 
 
 def spellings_of(name: str) -> Ints:
@@ -248,14 +253,14 @@ def _join(parts: list[Array], dtype: type) -> Array:
 def build_index(chunks: Iterable[tuple[str, Names]]) -> Index:
     """Index chunks of entries, each given with the name of its list."""
     numbers: dict[tuple[str, str], int] = {}
-    keys, rows, casings, beginnings, sources, texts, lengths, weights = (list[Array]() for _ in range(8))
+    keys, rows, casings, prefixes, sources, texts, lengths, weights = (list[Array]() for _ in range(8))
     count, has_ids = 0, False
     for origin, chunk in chunks:
         spellings, begun = _spell(tokenise(chunk.names))
         keys.append(spellings[:, 0].copy())
         rows.append((spellings[:, 1] + count).astype(np.uint32))
         casings.append(spellings[:, 2].astype(np.uint8))
-        beginnings.append(begun.copy())
+        prefixes.append(begun.copy())
         labels = {
             label: numbers.setdefault((origin, label), len(numbers)) for label in dict.fromkeys(chunk.labels)
         }
@@ -270,16 +275,16 @@ def build_index(chunks: Iterable[tuple[str, Names]]) -> Index:
         weights.append(np.array(chunk.weights or np.zeros(len(length)), np.float32))
         count, has_ids = count + len(length), has_ids or any(chunk.ids or ())
 
-    sieve = np.zeros(
-        1 << max(17 if count > 1000 else 12, sum(map(len, keys + beginnings)).bit_length()), np.uint8
+    bloom = np.zeros(
+        1 << max(17 if count > 1000 else 12, sum(map(len, keys + prefixes)).bit_length()), np.uint8
     )
-    for question, parts in ((MAY_BEGIN, beginnings), (MAY_BE, keys)):
+    for shift, parts in ((PREFIX_BITS, prefixes), (NAME_BITS, keys)):
         for part in parts:
-            _fill_sieve(sieve, part, question)
+            _fill_bloom(bloom, part, shift)
     key, row, casing = _join(keys, np.int64), _join(rows, np.uint32), _join(casings, np.uint8)
     row_source, weight = _join(sources, np.uint16), _join(weights, np.float32)
     order = _sort(key, row, row_source[row], casing)
-    search = Search(sieve, *key_table(key[order]), row[order], row_source[row[order]], casing[order])
+    search = Search(bloom, *key_table(key[order]), row[order], row_source[row[order]], casing[order])
     counts = np.bincount(row_source, minlength=len(numbers)).tolist()
     return Index(
         tuple(Source(origin, label, n) for (origin, label), n in zip(numbers, counts, strict=True)),

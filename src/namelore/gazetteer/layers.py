@@ -26,7 +26,7 @@ class Layer:
         self.hidden += 1
 
     def show(self, row: int) -> None:
-        """Snapshots that hide the row keep the old marks."""
+        """Restore a row. `removals` is copied first, so existing snapshots still hide it."""
         if self._is_shared:
             self.removals, self._is_shared = self.removals.copy(), False
         self.removals[row] = 0
@@ -48,7 +48,7 @@ def holds_additions(index: Index) -> bool:
 
 
 def _kind(edit: Edit) -> tuple[object, ...]:
-    """What an entry shows of itself even while hidden: its label, and that there are IDs or weights."""
+    """What even a hidden entry adds to its index: a label, a policy, and having IDs or weights."""
     return edit.label, edit.policy, bool(edit.id), bool(edit.weight)
 
 

@@ -128,7 +128,7 @@ class Gazetteer:
             edit = self._log.pop(number)
             keys = spellings_of(edit.name).tolist()
             if edit.action == "remove":
-                _unfile(self._removed, keys, number)
+                _unregister(self._removed, keys, number)
                 for found in self._taken.pop(number):
                     if found.layer or found.at in self._log:
                         self._restore(found, number)
@@ -234,7 +234,7 @@ class Gazetteer:
         if edit.action == "add":
             self._put_addition(edit, keys)
         else:
-            _file(self._removed, keys, edit.number)
+            _register(self._removed, keys, edit.number)
             taken = [found for found in self._look_up(keys) if edit.covers(found.entry, found.policy)]
             self._taken[edit.number] = taken
             for found in taken:
@@ -260,13 +260,13 @@ class Gazetteer:
             self._put_addition(self._log[found.at], keys)
 
     def _put_addition(self, edit: Edit, keys: list[int]) -> None:
-        _file(self._added, keys, edit.number)
-        _file(self._alike, [(edit.name, edit.id)], edit.number)
+        _register(self._added, keys, edit.number)
+        _register(self._alike, [(edit.name, edit.id)], edit.number)
         self._additions.put(edit)
 
     def _drop_addition(self, edit: Edit, keys: list[int]) -> None:
-        _unfile(self._added, keys, edit.number)
-        _unfile(self._alike, [(edit.name, edit.id)], edit.number)
+        _unregister(self._added, keys, edit.number)
+        _unregister(self._alike, [(edit.name, edit.id)], edit.number)
         self._additions.drop(edit, self._next_version)
 
     def _look_up(self, keys: list[int]) -> list[_Found]:
@@ -292,12 +292,12 @@ class Gazetteer:
         return list(found.values())
 
 
-def _file(numbers: dict[_Key, list[int]], keys: list[_Key], number: int) -> None:
+def _register(numbers: dict[_Key, list[int]], keys: list[_Key], number: int) -> None:
     for key in keys:
         numbers.setdefault(key, []).append(number)
 
 
-def _unfile(numbers: dict[_Key, list[int]], keys: list[_Key], number: int) -> None:
+def _unregister(numbers: dict[_Key, list[int]], keys: list[_Key], number: int) -> None:
     for key in keys:
         numbers[key].remove(number)
         if not numbers[key]:

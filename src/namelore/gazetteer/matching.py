@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.kernels import SEED, Array, Flags, Ints, find, grown, kernel, mix, widen
-from namelore.gazetteer.index import ACRONYM, MAY_BE, MAY_BEGIN, Search, casing_of, sieve_place
+from namelore.gazetteer.index import ACRONYM, NAME_BITS, PREFIX_BITS, Search, bloom_position, casing_of
 from namelore.text.tokens import GLUED, HALF_SPACE, LOWER, PARAGRAPH, TITLE, Tokens
 
 
@@ -17,12 +17,12 @@ class Matches(NamedTuple):
     sources: Ints
     same_case: Ints
     places: Ints
-    """Where the first of the entries is sorted."""
+    """The position of the first of those entries in the index's sorted arrays."""
 
 
 @kernel
-def _walk(tokens: Tokens, sieve: Array, hits: Ints, start: int) -> tuple[int, int]:
-    """Fill `hits` with (start, end, key) for runs that pass the sieve. Return (count, next start).
+def _find_candidates(tokens: Tokens, bloom: Array, hits: Ints, start: int) -> tuple[int, int]:
+    """Fill `hits` with (start, end, key) for runs that pass the filter. Return (count, next start).
 
     Where a half-space is met, the run is read twice: with the word split there, and with it joined.
     """
@@ -42,13 +42,13 @@ def _walk(tokens: Tokens, sieve: Array, hits: Ints, start: int) -> tuple[int, in
                     is_joined = True
                     continue
                 key = mix(key, joined_keys[end - 1] if joining else keys[end - 1])
-                byte, bit = sieve_place(len(sieve), key)
-                if sieve[byte] & bit << MAY_BE and (is_joined or not joining):
+                byte, bit = bloom_position(len(bloom), key)
+                if bloom[byte] & bit << NAME_BITS and (is_joined or not joining):
                     if count == len(hits):
                         return first_here, start
                     hits[count, 0], hits[count, 1], hits[count, 2] = start, end, key
                     count += 1
-                if not sieve[byte] & bit << MAY_BEGIN or end == length or gaps[end] == PARAGRAPH:
+                if not bloom[byte] & bit << PREFIX_BITS or end == length or gaps[end] == PARAGRAPH:
                     break
             if not meets_half_space:
                 break
@@ -62,7 +62,7 @@ def _walk(tokens: Tokens, sieve: Array, hits: Ints, start: int) -> tuple[int, in
 
 
 @kernel
-def _confirm(
+def _look_up_candidates(
     tokens: Tokens,
     opens_sentence: Flags,
     search: Search,
@@ -117,14 +117,14 @@ def find_matches(
     """
     hits, count, start = np.empty((len(tokens.keys) + 16, 3), np.int64), 0, widen(0)
     while start < len(tokens.keys):
-        more, start = _walk(tokens, search.sieve, hits[count:], start)
+        more, start = _find_candidates(tokens, search.bloom, hits[count:], start)
         count += more
         hits = grown(hits) if start < len(tokens.keys) else hits
     room, matches = count + 16, -1
     while True:
         found = np.empty((5, room), np.int64)
         matches, room = (
-            _confirm(tokens, opens_sentence, search, removals, version, hits[:count], found),
+            _look_up_candidates(tokens, opens_sentence, search, removals, version, hits[:count], found),
             4 * room,
         )
         if matches >= 0:

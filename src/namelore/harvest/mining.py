@@ -63,7 +63,7 @@ class Row(NamedTuple):
     confidence: float
     """The mean score of the mentions that counted."""
     example: str
-    """The sentence of the surest mention, whose spelling `name` has too."""
+    """The sentence of the highest-scoring mention, whose spelling `name` has too."""
     listed: bool
 
 

@@ -64,7 +64,9 @@ class Bootstrap:
             return None
         gold, found, correct = self._resample(predicted)
         precision, recall = _share(correct, found), _share(correct, gold)
-        return Intervals(_middle(precision), _middle(recall), _middle(_f1(gold, found, correct)), self._unit)
+        return Intervals(
+            _interval_95(precision), _interval_95(recall), _interval_95(_f1(gold, found, correct)), self._unit
+        )
 
     def compare(self, first: Found, second: Found, name: str) -> Comparison:
         """Score both systems on the same resamples, so that what is hard for both cancels out."""
@@ -76,7 +78,7 @@ class Bootstrap:
         differences = _f1(gold, *columns[:2]) - _f1(gold, *columns[2:])
         against = int(min((differences <= 0).sum(), (differences >= 0).sum()))
         p_value = min(1.0, 2 * (against + 1) / (RESAMPLES + 1))
-        return Comparison(name, theirs, ours.f1 - theirs.f1, _middle(differences), p_value)
+        return Comparison(name, theirs, ours.f1 - theirs.f1, _interval_95(differences), p_value)
 
     def _resample(self, *systems: Found) -> NDArray[np.int64]:
         """Totals of shape (column, resample): gold, then predicted and correct for each system.
@@ -114,6 +116,6 @@ def _f1(
     return _share(2 * correct, gold + predicted)
 
 
-def _middle(samples: NDArray[np.float64]) -> Interval:
+def _interval_95(samples: NDArray[np.float64]) -> Interval:
     low, high = np.quantile(samples, [0.025, 0.975])
     return float(low), float(high)

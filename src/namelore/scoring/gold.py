@@ -47,7 +47,7 @@ class Gold:
     def line_up(
         self, predictions: Iterable[Document], source: str, value: Value = _SCORE
     ) -> tuple[Found, list[str]]:
-        """The predicted entities that can be judged, and notes on those that were merged or left out.
+        """The predicted entities that can be scored, and notes on those that were merged or left out.
 
         Each comes with its `value`, by default its score.
         """
@@ -59,7 +59,7 @@ class Gold:
                 f"{source}: labels that the gold data never uses count as wrong: "
                 f"{', '.join(sorted(foreign))}. Choose the labels to score with --labels."
             )
-        if unknown := self._beyond_judging(found):
+        if unknown := self._unscorable(found):
             notes.append(
                 f"{source}: predictions left out because a partial record says nothing about them: "
                 f"{len(unknown):,}. True precision may be lower."
@@ -129,7 +129,7 @@ class Gold:
             return found
         return {extent: score for extent, score in found.items() if extent.label.casefold() in self.chosen}
 
-    def _beyond_judging(self, found: Found) -> set[Extent]:
+    def _unscorable(self, found: Found) -> set[Extent]:
         """Predictions in partial records that no marked entity confirms or rules out."""
         unknown = {extent for extent in found if self.documents[extent.record].partial}
         if unknown:

@@ -45,7 +45,7 @@ def sort_mistakes(gold: Found, predicted: Found) -> list[Mistake]:
         if marked.label == found.label or marked.place() == found.place()
     ]
     mistakes = []
-    for marked, found in sorted(pairs, key=_remoteness):
+    for marked, found in sorted(pairs, key=_jaccard_distance):
         if marked in missed and found in spurious:
             kind = "wrong_boundary" if marked.label == found.label else "wrong_label"
             mistakes.append(Mistake(kind, marked, found))
@@ -55,7 +55,7 @@ def sort_mistakes(gold: Found, predicted: Found) -> list[Mistake]:
     return sorted(mistakes, key=lambda mistake: mistake.extent)
 
 
-def _remoteness(pair: tuple[Extent, Extent]) -> float:
+def _jaccard_distance(pair: tuple[Extent, Extent]) -> float:
     """The share of two entities' joint range that is not in both: 0 for the same span."""
     one, other = pair
     shared = min(one.end, other.end) - max(one.start, other.start)

@@ -54,9 +54,9 @@ def describe_comparison(comparison: Comparison) -> str:
     if comparison.interval is None or comparison.p_value is None:
         return f"{lead}."
     low, high = comparison.interval
-    verdict = "within chance" if low <= 0 <= high else "beyond chance"
+    significance = "within chance" if low <= 0 <= high else "beyond chance"
     spread = f"95% interval {100 * low:+.1f} to {100 * high:+.1f}"
-    return f"{lead} ({spread}, p = {comparison.p_value:.3f}): {verdict}."
+    return f"{lead} ({spread}, p = {comparison.p_value:.3f}): {significance}."
 
 
 def describe_curve(report: Report) -> str:

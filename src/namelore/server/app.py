@@ -17,11 +17,11 @@ from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.pipeline.tagger import Tagger
 from namelore.server import messages
+from namelore.server.batching import BatchQueues
 from namelore.server.drawing import draw
 from namelore.server.edits import Edits
 from namelore.server.hosts import KnownHosts
 from namelore.server.intake import Limits
-from namelore.server.lanes import Lanes
 from namelore.server.routes import JSON, Routes
 
 Result = TypeVar("Result")
@@ -81,30 +81,32 @@ def _tagged(document: Document) -> messages.Tagged:
 
 
 def _add_tagging(routes: Routes, tagger: Tagger) -> None:
-    lanes = Lanes(tagger)
+    queues = BatchQueues(tagger)
 
     @routes.post("/tag", messages.TagText, messages.Tagged)
-    async def tag(asked: messages.TagText, size: int) -> bytes:
+    async def tag(request: messages.TagText, size: int) -> bytes:
         """Find the names in one text."""
-        return await lanes.tag([asked.text], asked, size, lambda documents: encode(_tagged(documents[0])))
+        return await queues.tag(
+            [request.text], request, size, lambda documents: encode(_tagged(documents[0]))
+        )
 
     @routes.post("/tag/batch", messages.TagTexts, messages.TaggedTexts)
-    async def tag_batch(asked: messages.TagTexts, size: int) -> bytes:
+    async def tag_batch(request: messages.TagTexts, size: int) -> bytes:
         """Find the names in several texts. The documents are in the texts' order."""
 
         def finish(documents: list[Document]) -> bytes:
             return encode(messages.TaggedTexts(list(map(_tagged, documents))))
 
-        return await lanes.tag(asked.texts, asked, size, finish)
+        return await queues.tag(request.texts, request, size, finish)
 
     @routes.post("/draw", messages.DrawText, messages.Drawing)
-    async def draw_text(asked: messages.DrawText, size: int) -> bytes:
+    async def draw_text(request: messages.DrawText, size: int) -> bytes:
         """Tag one text, and give it as the HTML that the page shows."""
 
         def finish(documents: list[Document]) -> bytes:
             return encode(messages.Drawing(draw(documents[0], tagger.labels)))
 
-        return await lanes.tag([asked.text], asked, size, finish)
+        return await queues.tag([request.text], request, size, finish)
 
 
 def _add_editing(routes: Routes, edits: Edits, editor: ThreadPoolExecutor) -> None:

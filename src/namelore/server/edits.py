@@ -17,7 +17,7 @@ from namelore.server.messages import Addition, EditsQuery, Removal, StoredEdit, 
 log = logging.getLogger(__name__)
 
 MOST_LABELS = 1000
-"""That edits may use. Every label adds to the work of every edit."""
+"""The most labels that edits may use. Every label adds to the work of every edit."""
 _OPENING = """
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA synchronous = FULL;

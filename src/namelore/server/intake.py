@@ -1,4 +1,4 @@
-"""What the server takes on: the limits on requests, and reading a body within them."""
+"""Admission control: the limits on requests, and reading a body within them."""
 
 import asyncio
 from contextlib import suppress
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 
-from namelore.server.lanes import SHORT
+from namelore.server.batching import SHORT
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def busy() -> HTTPException:
 
 
 async def discard_body(request: Request, limits: Limits) -> None:
-    """Before a refusal that ends the connection, or a client still sending sees only a broken pipe."""
+    """Read the body before a refusal closes the connection. Else the client sees only a broken pipe."""
     headers = request.headers
     if "close" in headers.get("connection", "").lower() and "expect" not in headers:
         with suppress(TimeoutError, ClientDisconnect, RuntimeError):  # The last, if it was all read.

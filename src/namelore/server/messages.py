@@ -20,7 +20,7 @@ Id: TypeAlias = (
 )
 
 
-class Asked(Struct, kw_only=True, forbid_unknown_fields=True):
+class RequestOptions(Struct, kw_only=True, forbid_unknown_fields=True):
     """Choices for one request. Each defaults to the server's."""
 
     threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
@@ -28,15 +28,15 @@ class Asked(Struct, kw_only=True, forbid_unknown_fields=True):
     explain: bool | None = None
 
 
-class TagText(Asked):
+class TagText(RequestOptions):
     text: Annotated[str, Meta(examples=["Aspirin eased it."])]
 
 
-class TagTexts(Asked):
+class TagTexts(RequestOptions):
     texts: Annotated[list[str], Meta(max_length=MOST_TEXTS)]
 
 
-class DrawText(Asked):
+class DrawText(RequestOptions):
     text: Annotated[str, Meta(max_length=LONGEST_DRAWING)]
 
 

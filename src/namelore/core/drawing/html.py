@@ -112,8 +112,8 @@ def _draw(document: Document, palette: Palette) -> str:
     explained = [(entity, "") for entity in document.entities if entity.why]
     explained += [(entity, " (turned down)") for entity in refused]
     items = "".join(
-        f"<li><bdi><b>{as_text(entity.text)}</b></bdi>{verdict}: {as_text(_summary(entity))}</li>"
-        for entity, verdict in explained
+        f"<li><bdi><b>{as_text(entity.text)}</b></bdi>{status}: {as_text(_summary(entity))}</li>"
+        for entity, status in explained
     )
     notes = f'<ul class="evidence faint">{items}</ul>' if items else ""
     return draw_text(document.text, document.entities, palette, refused) + notes

@@ -65,12 +65,12 @@ def _list_entities(document: Document) -> Iterator[Segment]:
     rows += [(entity, ["turned down"]) for entity in turned_down(document)]
     names = _pad([_one_line(entity.text) for entity, _ in rows])
     labels = _pad([_one_line(entity.label) for entity, _ in rows])
-    for (entity, verdict), name, label in zip(rows, names, labels, strict=True):
-        yield Segment(f"  {name}  ", _DIM if verdict else None)
-        yield Segment(label, _DIM if verdict else _colour(entity))
+    for (entity, status), name, label in zip(rows, names, labels, strict=True):
+        yield Segment(f"  {name}  ", _DIM if status else None)
+        yield Segment(label, _DIM if status else _colour(entity))
         if entity.score is not None:
-            yield Segment(f"  {entity.score:.2f}", _DIM if verdict else None)
-        if phrases := verdict + evidence(entity):
+            yield Segment(f"  {entity.score:.2f}", _DIM if status else None)
+        if phrases := status + evidence(entity):
             yield Segment(f"  {_one_line('; '.join(phrases))}", _DIM)
         yield Segment.line()
 

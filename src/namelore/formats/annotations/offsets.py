@@ -7,7 +7,7 @@ from itertools import accumulate
 import msgspec
 
 from namelore.formats.annotations.spans import Span, agrees
-from namelore.formats.inputs.source import Malformed, Source
+from namelore.formats.inputs.source import Input, Malformed
 
 UNITS = ("code-points", "utf-16", "graphemes")
 CRLF_AS_ONE = "CRLF as one"
@@ -35,7 +35,7 @@ def _recount(text: str, spans: list[Span], unit: str) -> list[Span] | None:
     return [msgspec.structs.replace(span, start=places[span.start], end=places[span.end]) for span in spans]
 
 
-def in_code_points(source: Source, text: str, spans: list[Span], units: Sequence[str]) -> list[Span]:
+def in_code_points(source: Input, text: str, spans: list[Span], units: Sequence[str]) -> list[Span]:
     """Convert from the unit that the user named, or else the one that the quoted texts reveal.
 
     Without either, spans are refused where the tool's possible `units` would place them differently.

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from namelore.core.document import Document, Entity
-from namelore.formats.inputs.source import Malformed, Source, quote
+from namelore.formats.inputs.source import Input, Malformed, quote
 
 RESERVED = ("text", "entities", "partial")
 DISCONTINUOUS = "discontinuous entities read as one span, gaps included"
@@ -30,7 +30,7 @@ def agrees(found: str, quoted: str | None) -> bool:
     return quoted is None or found == quoted or "".join(found.split()) == "".join(quoted.split())
 
 
-def check_spans(source: Source, text: str, spans: Iterable[Span]) -> list[Entity]:
+def check_spans(source: Input, text: str, spans: Iterable[Span]) -> list[Entity]:
     """Turn spans into entities, in the same order, each with its slice of the text."""
     entities = []
     for span in spans:
@@ -71,7 +71,7 @@ def _fault(text: str, span: Span) -> str:
 
 
 def make_document(
-    source: Source, text: str, spans: Iterable[Span] | None, fields: dict[str, Any] | None = None
+    source: Input, text: str, spans: Iterable[Span] | None, fields: dict[str, Any] | None = None
 ) -> Document:
     """The document at the source's place, with its entities in text order. No spans means unlabelled."""
     given = fields or {}

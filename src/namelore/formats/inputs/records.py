@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from namelore.core.errors import needs_extra
-from namelore.formats.inputs.source import Source, quote
+from namelore.formats.inputs.source import Input, quote
 
 Record: TypeAlias = dict[str, Any]
 
@@ -23,18 +23,18 @@ _NO_NUMBER = re.compile(r"\b(?:NaN|Infinity)(?=\s*[,\]}])")
 _decode = msgspec.json.Decoder(Record).decode
 
 
-def is_json(source: Source) -> bool:
+def is_json(source: Input) -> bool:
     head = source.head(1)
     if head.lstrip()[:1] not in ("{", "["):
         return False
     return bool(_OPENING.match(head) or _OPENING.match(source.head()))
 
 
-def is_one_a_line(source: Source) -> bool:
+def is_one_a_line(source: Input) -> bool:
     return source.suffix != ".parquet" and not _SPREAD.match(source.head(1))
 
 
-def read_records(source: Source) -> Iterator[Record]:
+def read_records(source: Input) -> Iterator[Record]:
     """Each record, with `source.line` kept at its line or row."""
     if source.suffix == ".parquet":
         yield from _parquet(source)
@@ -59,7 +59,7 @@ def _fault(piece: str, error: Exception) -> str:
     return f"not a JSON object ({error}): {quote(piece)}"
 
 
-def _spread(source: Source) -> Iterator[tuple[int, str]]:
+def _spread(source: Input) -> Iterator[tuple[int, str]]:
     """The members of an array, or objects that each run over several lines."""
     text = source.text().rstrip()
     at, line, counted = len(text) - len(text.lstrip()), 1, 0
@@ -81,7 +81,7 @@ def _spread(source: Source) -> Iterator[tuple[int, str]]:
         at = end
 
 
-def _parquet(source: Source) -> Iterator[Record]:
+def _parquet(source: Input) -> Iterator[Record]:
     with needs_extra("parquet", "Reading Parquet"):
         import pyarrow
         import pyarrow.parquet
@@ -102,7 +102,7 @@ def _parquet(source: Source) -> Iterator[Record]:
 TAG_KEYS = ("ner_tags", "ner", "tags", "labels")
 
 
-def _stored_tag_names(source: Source, metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
+def _stored_tag_names(source: Input, metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
     """The names of each tag column's integers, which Hugging Face's `datasets` stores in its files.
 
     `--tag-names` can rename the tags of one column. If it only has them in another order, it is meant for

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, TypeAlias
 
-from namelore.formats.inputs.source import Source
+from namelore.formats.inputs.source import Input
 
 Row: TypeAlias = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
@@ -25,9 +25,7 @@ _HINT = re.compile(r'"?sep=([,;|])"?\s*')  # Excel's way to name the delimiter.
 _LONGEST_CELL = 100_000  # In lines.
 
 
-def read_rows(
-    source: Source, is_header: Callable[[list[str]], bool], comments: bool = False
-) -> Iterator[Row]:
+def read_rows(source: Input, is_header: Callable[[list[str]], bool], comments: bool = False) -> Iterator[Row]:
     """Every row. `comments` is for lists of names, in which lines that start with "# " are left out."""
     if source.suffix in WORKBOOKS:
         return _workbook_rows(source)
@@ -38,7 +36,7 @@ def read_rows(
     return _csv_rows(source, lines, delimiter, comments)
 
 
-def _find_delimiter(source: Source, is_header: Callable[[list[str]], bool]) -> str:
+def _find_delimiter(source: Input, is_header: Callable[[list[str]], bool]) -> str:
     """The delimiter that reveals a header, or else that most rows hold. One column is read as TSV."""
     lines = [line for line in source.sample(200) if line.strip() and not line.startswith("# ")]
     csv.field_size_limit(2**31 - 1)
@@ -61,7 +59,7 @@ def _find_delimiter(source: Source, is_header: Callable[[list[str]], bool]) -> s
     return ","
 
 
-def _csv_rows(source: Source, lines: Iterable[str], delimiter: str, comments: bool) -> Iterator[Row]:
+def _csv_rows(source: Input, lines: Iterable[str], delimiter: str, comments: bool) -> Iterator[Row]:
     between_rows = True
 
     def uncommented() -> Iterator[str]:
@@ -130,7 +128,7 @@ def _continued(
     return line
 
 
-def _workbook_rows(source: Source) -> Iterator[Row]:
+def _workbook_rows(source: Input) -> Iterator[Row]:
     from zipfile import BadZipFile
 
     from python_calamine import CalamineError, CalamineWorkbook

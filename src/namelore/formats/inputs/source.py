@@ -1,4 +1,4 @@
-"""One open input: its text by block or line, and the way to complain about it."""
+"""One open input: its text by block or line, and errors and notes that name the current line."""
 
 import codecs
 import io
@@ -29,7 +29,7 @@ class Malformed(Exception):
     """A line or record that breaks its format. The reader adds the place, and may be asked to skip it."""
 
 
-class Source:
+class Input:
     """A stream that is read once, so that pipes work, but whose opening can be looked at first."""
 
     def __init__(
@@ -75,7 +75,7 @@ class Source:
             f"as in --encoding {shlex.quote(f'{file}={example}')}"
         )
 
-    def open_companion(self, path: FilePath) -> AbstractContextManager["Source"]:
+    def open_companion(self, path: FilePath) -> AbstractContextManager["Input"]:
         """Open another file of the same list, with the options that were chosen for this one."""
         return open_source(path, self._chosen, self.notes, self.scopes)
 
@@ -181,9 +181,9 @@ def split_lines(block: str, most: int = -1) -> list[str]:
 @contextmanager
 def open_source(
     path: FilePath, options: ReadOptions, notes: Notes, scopes: Sequence[str] = (TEXTS,)
-) -> Iterator[Source]:
+) -> Iterator[Input]:
     with open_input(path) as stream:
-        yield Source(path, stream, options, notes, scopes)
+        yield Input(path, stream, options, notes, scopes)
 
 
 def quote(text: object, most: int = 60) -> str:

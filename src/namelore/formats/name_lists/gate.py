@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from namelore.formats.inputs.source import Source, quote
+from namelore.formats.inputs.source import Input, quote
 from namelore.formats.name_lists.list_cells import WeightColumn
 from namelore.formats.name_lists.list_columns import USUAL, header_words
 from namelore.formats.name_lists.name_lines import first_lines, line_chunks
-from namelore.formats.name_lists.names import Entry, Names, chunk_entries, make_names, needs_label
+from namelore.formats.name_lists.names import NameRow, Names, chunk_entries, make_names, needs_label
 
 _INDEX_LINE = re.compile(r"[^:\t]+\.lst:", re.IGNORECASE)
 _FEATURE = re.compile(r"([:;&|@\t$%#~^§]) ?([^\W\d][\w.-]*)=")
@@ -16,18 +16,18 @@ _FEATURE = re.compile(r"([:;&|@\t$%#~^§]) ?([^\W\d][\w.-]*)=")
 _USUAL = {"id": (*USUAL["id"], "inst"), "weight": USUAL["weight"], "label": ()}
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     lines = first_lines(source)
     featured = sum(1 for line in lines if _FEATURE.search(line))
     is_list = source.suffix == ".lst" and (featured > 0 or not any("\t" in line for line in lines))
     return _is_index(source) or is_list or (2 * featured > len(lines) and source.suffix in ("", ".txt"))
 
 
-def _is_index(source: Source) -> bool:
+def _is_index(source: Input) -> bool:
     return source.suffix == ".def" or any(map(_INDEX_LINE.match, first_lines(source)[:1]))
 
 
-def read(source: Source, label: str | None) -> Iterator[Names]:
+def read(source: Input, label: str | None) -> Iterator[Names]:
     """The lists of an index, or one list. The label is the major type, unless --label-column says minor."""
     index = Path(source.path).with_name("lists.def")
     if _is_index(source):
@@ -44,7 +44,7 @@ def read(source: Source, label: str | None) -> Iterator[Names]:
     yield from _read_list(source, labels[0])
 
 
-def _members(index: Source, label: str | None) -> Iterator[tuple[Path, str]]:
+def _members(index: Input, label: str | None) -> Iterator[tuple[Path, str]]:
     """Each line is file:major type, and then perhaps :minor type:language:annotation type."""
     is_minor = header_words(index.options.label_column or "") in ("minor", "minor type")
     if not label:
@@ -59,7 +59,7 @@ def _members(index: Source, label: str | None) -> Iterator[tuple[Path, str]]:
                 index.reject("a line of a GATE index is a list's file, a colon and its major type")
 
 
-def _read_list(source: Source, label: str | None) -> Iterator[Names]:
+def _read_list(source: Input, label: str | None) -> Iterator[Names]:
     source.notes.took("name", "each line of a GATE list")
     weights = WeightColumn(source, "")
     if not source.options.label_column:
@@ -77,25 +77,25 @@ def _read_list(source: Source, label: str | None) -> Iterator[Names]:
 
 
 def _entry(
-    source: Source,
+    source: Input,
     number: int,
     line: str,
     known: dict[tuple[str, ...], dict[str, str]],
     weights: WeightColumn,
-) -> Entry:
+) -> NameRow:
     """A name with features such as :id=Q1:gender=female. `known` remembers the roles of sets of features."""
     if not (first := _FEATURE.search(line)):
-        return Entry(number, line)
+        return NameRow(number, line)
     name, *parts = re.split(re.escape(first[1]) + r" ?([^\W\d][\w.-]*)=", line)
     features = dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
     if (keys := tuple(features)) not in known:
         known[keys] = _roles(source, keys)
     values = {role: features[key] for role, key in known[keys].items()}
     weight = weights.read_cell(number, values["weight"]) if "weight" in values else None
-    return Entry(number, name, values.get("label", ""), values.get("id", ""), weight)
+    return NameRow(number, name, values.get("label", ""), values.get("id", ""), weight)
 
 
-def _roles(source: Source, features: tuple[str, ...]) -> dict[str, str]:
+def _roles(source: Input, features: tuple[str, ...]) -> dict[str, str]:
     """The feature that has each role: the one that the column option names, or one with a usual name."""
     keys, roles = {header_words(feature): feature for feature in features}, {}
     for role, usual in _USUAL.items():

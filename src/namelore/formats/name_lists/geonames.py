@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from namelore.formats.inputs.source import Source
-from namelore.formats.name_lists.names import Entry
+from namelore.formats.inputs.source import Input
+from namelore.formats.name_lists.names import NameRow
 
 _CELL = r"[^\t]*\t"
 _PLACE = re.compile(
@@ -18,12 +18,12 @@ _DIVISION = re.compile(rf"[A-Z]{{2}}(?:\.[^\t.]+){{1,2}}\t(?:{_CELL}){{2}}\d+")
 _NOT_LANGUAGES = {"link", "post", "iata", "icao", "faac", "tcid", "unlc", "wkdt"}
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     first = next((line for line in source.sample() if line.strip() and line[0] != "#"), "")
     return any(shape.fullmatch(first) for shape in (_PLACE, _ALTERNATE, _COUNTRY, _DIVISION))
 
 
-def entries(source: Source) -> Iterator[Entry]:
+def entries(source: Input) -> Iterator[NameRow]:
     """Names under their GeoNames ID, weighted by population where the table gives it."""
     source.notes.took("name", "GeoNames' names and their variants")
     source.notes.took("ID", "geonameid")
@@ -33,16 +33,18 @@ def entries(source: Source) -> Iterator[Entry]:
         cells = line.split("\t")
         if _PLACE.fullmatch(line):
             names = dict.fromkeys(filter(None, [cells[1], cells[2], *cells[3].split(",")]))
-            yield from (Entry(source.line, name, "", cells[0], float(cells[14] or 0)) for name in names)
+            yield from (NameRow(source.line, name, "", cells[0], float(cells[14] or 0)) for name in names)
         elif _ALTERNATE.fullmatch(line):
             if cells[2] in _NOT_LANGUAGES:
                 source.note("links and codes skipped")
             else:
-                yield Entry(source.line, cells[3], "", cells[1])
+                yield NameRow(source.line, cells[3], "", cells[1])
         elif _COUNTRY.fullmatch(line):
-            yield Entry(source.line, cells[4], "", cells[16], float(cells[7] or 0))
+            yield NameRow(source.line, cells[4], "", cells[16], float(cells[7] or 0))
         elif _DIVISION.fullmatch(line):
-            yield from (Entry(source.line, name, "", cells[3]) for name in dict.fromkeys(cells[1:3]) if name)
+            yield from (
+                NameRow(source.line, name, "", cells[3]) for name in dict.fromkeys(cells[1:3]) if name
+            )
         elif line.strip() and line[0] != "#":
             source.reject(
                 "this is no row of a GeoNames table of places, alternate names, countries or divisions"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from namelore.formats.inputs.rows import Number, cell_text
-from namelore.formats.inputs.source import Source, quote
+from namelore.formats.inputs.source import Input, quote
 from namelore.formats.name_lists.list_columns import header_words
 
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,\s'])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
@@ -19,7 +19,7 @@ _SEPARATORS = {"|": r"\|", ";": r";(?![^()]*\))"}  # The semicolon in t(9;22) pa
 class WeightColumn:
     """Reads weights. 1.500 is one and a half only if other cells of the column have a decimal point."""
 
-    def __init__(self, source: Source, header: str) -> None:
+    def __init__(self, source: Input, header: str) -> None:
         self._source = source
         self._is_count = header_words(header) in ("count", "population")
         self._has_decimal_point = False
@@ -82,7 +82,7 @@ def split_ids(cell: str, is_plural: bool) -> list[str]:
 class AliasColumn:
     """Splits the cells of a column at bars or, if the column has shown none, at semicolons."""
 
-    def __init__(self, source: Source, header: str, sample: Sequence[str]) -> None:
+    def __init__(self, source: Input, header: str, sample: Sequence[str]) -> None:
         self._source, self._header = source, header
         self._is_plural = not re.search(r"(alias|[^s])$", header_words(header))
         given = source.options.alias_separator

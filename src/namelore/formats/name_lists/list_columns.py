@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from namelore.core.errors import NameloreError
-from namelore.formats.inputs.source import Source, quote
+from namelore.formats.inputs.source import Input, quote
 from namelore.formats.name_lists.names import COMMON_LABELS, needs_label
 from namelore.formats.texts.tables import find_column, no_column
 
@@ -65,7 +65,7 @@ class Columns:
     def title(self, at: int) -> str:
         return quote(self.header[at], 30) if self.header[at] else f"column {at + 1}"
 
-    def report(self, source: Source) -> None:
+    def report(self, source: Input) -> None:
         for role, at in (
             ("name", self.name),
             ("label", self.label),
@@ -84,7 +84,7 @@ def header_words(cell: str) -> str:
     return re.sub(r"[\W_]+", " ", spaced).strip().lower()
 
 
-def _chosen(source: Source) -> dict[str, str | None]:
+def _chosen(source: Input) -> dict[str, str | None]:
     return {role: getattr(source.options, f"{role}_column") for role in (*USUAL, "alias")}
 
 
@@ -102,7 +102,7 @@ def _subjects(label: str | None) -> tuple[str, ...]:
     return _ORGANISATIONS if key in ("org", *_ORGANISATIONS) else (key,) if key else ()
 
 
-def is_header(source: Source, cells: list[str], label: str | None) -> bool:
+def is_header(source: Input, cells: list[str], label: str | None) -> bool:
     """One usual word beside an ID or a label is a row of data: "Title" and "Code" are names too."""
     cells = [cell.strip() for cell in cells if cell.strip()]
     keys = list(map(header_words, cells))
@@ -136,7 +136,7 @@ def _are_words(values: list[str]) -> bool:
     )
 
 
-def _unclear_names(source: Source, cause: str, first_row: Sequence[str]) -> NameloreError:
+def _unclear_names(source: Input, cause: str, first_row: Sequence[str]) -> NameloreError:
     shown = quote(", ".join(filter(None, first_row)), 200)[1:-1]
     return NameloreError(
         f"{source.path}: {cause} (found: {shown}). Choose the column of the names with --name-column, "
@@ -144,7 +144,7 @@ def _unclear_names(source: Source, cause: str, first_row: Sequence[str]) -> Name
     )
 
 
-def _find_chosen(source: Source, header: Sequence[str], role: str, wanted: str) -> int | None:
+def _find_chosen(source: Input, header: Sequence[str], role: str, wanted: str) -> int | None:
     at = find_column(header, wanted, ())
     if at is None and (role == "name" or wanted.lower() != "none"):
         raise no_column(source, wanted, header, f"--{role}-column")
@@ -152,7 +152,7 @@ def _find_chosen(source: Source, header: Sequence[str], role: str, wanted: str) 
 
 
 def _guess_name(
-    source: Source, header: Sequence[str], free: dict[int, str], rows: list[list[str]], label: str | None
+    source: Input, header: Sequence[str], free: dict[int, str], rows: list[list[str]], label: str | None
 ) -> int:
     """A usual header, the one that the label names, or "X name" where no other column could hold names."""
     best = next((name for name in USUAL["name"] if name in free.values()), None)
@@ -185,7 +185,7 @@ def _guess_id(free: dict[int, str], name: str, label: str | None) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def named_columns(source: Source, header: Sequence[str], rows: list[list[str]], label: str | None) -> Columns:
+def named_columns(source: Input, header: Sequence[str], rows: list[list[str]], label: str | None) -> Columns:
     """The columns that the options choose, then those that the header names. `rows` are the first ones."""
     chosen = _chosen(source)
     wanted = chosen.pop("alias")
@@ -227,7 +227,7 @@ def _stands_out(first: str, rest: list[str]) -> bool:
     return is_above_codes or len(set(rest)) * 5 <= len(rest)
 
 
-def _refuse_unknown_header(source: Source, rows: list[list[str]], label: str | None) -> None:
+def _refuse_unknown_header(source: Input, rows: list[list[str]], label: str | None) -> None:
     first = [cell.strip() for cell in rows[0]]
     if len(first) == 1:
         key = header_words(first[0])
@@ -244,7 +244,7 @@ def _refuse_unknown_header(source: Source, rows: list[list[str]], label: str | N
         )
 
 
-def refuse_unclear_separators(source: Source, rows: list[list[str]]) -> None:
+def refuse_unclear_separators(source: Input, rows: list[list[str]]) -> None:
     firsts, seconds = _values(rows, 0), _values(rows, 1)
     if source.suffix == ".csv" and seconds:
         is_ragged = min(map(len, rows)) == 1
@@ -271,7 +271,7 @@ def _are_labels(values: list[str], label: str | None) -> bool:
     return len(kinds) * (10 if _are_codes(values) else 2) <= len(values)
 
 
-def unnamed_columns(source: Source, rows: list[list[str]], label: str | None) -> Columns:
+def unnamed_columns(source: Input, rows: list[list[str]], label: str | None) -> Columns:
     """With no header: name and ID or, where the second column holds labels, name, label and ID."""
     header = [""] * max(map(len, rows))
     chosen = [name for name in _chosen(source).values() if name]

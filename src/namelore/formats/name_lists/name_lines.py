@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from namelore.formats.inputs.source import Source, quote, split_lines
+from namelore.formats.inputs.source import Input, quote, split_lines
 from namelore.formats.name_lists.list_columns import USUAL, header_words, refuse_unclear_separators
-from namelore.formats.name_lists.names import COMMON_LABELS, Entry, Names, make_names, needs_label
+from namelore.formats.name_lists.names import COMMON_LABELS, NameRow, Names, make_names, needs_label
 
 log = logging.getLogger(__name__)
 
@@ -15,7 +15,7 @@ _MOST_LINES = 200_000
 _GAZETTE_LINE = re.compile(r"([A-Z][A-Z_]{2,})[ \xa0]+(\S[^\t]*)")
 
 
-def line_chunks(source: Source) -> Iterator[tuple[Sequence[int], list[str]]]:
+def line_chunks(source: Input) -> Iterator[tuple[Sequence[int], list[str]]]:
     """The lines that are no comments, with their numbers."""
     first = 1
     for block in source.blocks():
@@ -30,12 +30,12 @@ def line_chunks(source: Source) -> Iterator[tuple[Sequence[int], list[str]]]:
             yield numbers, names
 
 
-def first_lines(source: Source) -> list[str]:
+def first_lines(source: Input) -> list[str]:
     """The opening lines, less comments and blank ones."""
     return [line.strip() for line in source.sample() if line.strip() and line[:2] != "# "]
 
 
-def read_lines(source: Source, label: str | None) -> Iterator[Names]:
+def read_lines(source: Input, label: str | None) -> Iterator[Names]:
     """One name a line. Quotes, commas and semicolons are part of names."""
     if not source.options.list_format:
         _refuse_doubt(source, first_lines(source))
@@ -49,7 +49,7 @@ def read_lines(source: Source, label: str | None) -> Iterator[Names]:
         has_header = False
 
 
-def _refuse_doubt(source: Source, lines: list[str]) -> None:
+def _refuse_doubt(source: Input, lines: list[str]) -> None:
     refuse_unclear_separators(source, [[line] for line in lines])
     labels = _gazette_labels(lines)
     if labels and len(set(labels)) < len(labels) and not all(map(str.isupper, lines)):
@@ -59,7 +59,7 @@ def _refuse_doubt(source: Source, lines: list[str]) -> None:
         )
 
 
-def _warn_of_title(source: Source, lines: list[str]) -> None:
+def _warn_of_title(source: Input, lines: list[str]) -> None:
     """In one column a title looks like a name above a stray empty row, and losing a name is worse."""
     top = list(takewhile(str.strip, lines))
     rest = "\n".join(map(str.strip, lines[len(top) :])).strip()
@@ -77,18 +77,18 @@ def _gazette_labels(lines: list[str]) -> list[str]:
     return found if len(found) >= 0.9 * len(lines) else []
 
 
-def is_gazette(source: Source) -> bool:
+def is_gazette(source: Input) -> bool:
     labels = _gazette_labels(first_lines(source))
     return 2 * sum(label in COMMON_LABELS for label in labels) > len(labels)
 
 
-def gazette_entries(source: Source) -> Iterator[Entry]:
+def gazette_entries(source: Input) -> Iterator[NameRow]:
     """Lines of a label, white space and a name."""
     source.notes.took("name", "each line of a Stanford gazette, less its first word")
     for line in source.tracked_lines():
         if line.strip() and line[:2] != "# ":
             label, *name = line.split(maxsplit=1)
             if name:
-                yield Entry(source.line, name[0], label)
+                yield NameRow(source.line, name[0], label)
             else:
                 source.reject("a line of a gazette is a label, a space and a name")

@@ -10,7 +10,7 @@ from math import isclose
 
 from namelore.formats.inputs.records import read_records
 from namelore.formats.inputs.rows import TABLES, Row, cell_text
-from namelore.formats.inputs.source import Source, quote
+from namelore.formats.inputs.source import Input, quote
 from namelore.formats.name_lists.list_cells import AliasColumn, WeightColumn, split_ids
 from namelore.formats.name_lists.list_columns import (
     Columns,
@@ -20,7 +20,7 @@ from namelore.formats.name_lists.list_columns import (
     named_columns,
     unnamed_columns,
 )
-from namelore.formats.name_lists.names import CHUNK, Entry, Names, chunk_entries, make_names
+from namelore.formats.name_lists.names import CHUNK, NameRow, Names, chunk_entries, make_names
 from namelore.formats.texts.tables import (
     LONGEST_TITLE,
     Table,
@@ -38,7 +38,7 @@ _TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|sum")
 _MAY_BE_SEVERAL = re.compile(r"[|;,\[]")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     """A table may be saved as .txt, or come through a pipe: then its tabs or its header give it away."""
     if source.suffix in TABLES:
         return True
@@ -50,7 +50,7 @@ def recognises(source: Source) -> bool:
 class _RowReader:
     """Makes an entry of each name or alias of a row, under each of the row's labels and IDs."""
 
-    def __init__(self, source: Source, columns: Columns, sample: list[list[str]]) -> None:
+    def __init__(self, source: Input, columns: Columns, sample: list[list[str]]) -> None:
         columns.report(source)
         self.source, self.columns, header = source, columns, columns.header
         self.has_id_lists = columns.id is not None and header_words(header[columns.id]).endswith("s")
@@ -60,7 +60,7 @@ class _RowReader:
             for at in columns.aliases
         }
 
-    def entries(self, line: int, cells: Sequence[object], weight: float | None) -> Iterator[Entry]:
+    def entries(self, line: int, cells: Sequence[object], weight: float | None) -> Iterator[NameRow]:
         """A cell is text or, in a record, any value, such as a list."""
         columns = self.columns
         names = self._members(cells, columns.name)
@@ -71,7 +71,7 @@ class _RowReader:
         is_packed = isinstance(cell, str) and _MAY_BE_SEVERAL.search(cell)
         ids = split_ids(str(cell), self.has_id_lists) if is_packed else self._members(cells, columns.id)
         for name, label, id_ in product(*map(_distinct, (names, self._members(cells, columns.label), ids))):
-            yield Entry(line, name, label, id_, weight)
+            yield NameRow(line, name, label, id_, weight)
 
     def _members(self, cells: Sequence[object], at: int | None) -> list[str]:
         if at is None:
@@ -95,7 +95,7 @@ def _distinct(values: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, values)))) or [""]
 
 
-def _below_title(source: Source, table: Table) -> Table:
+def _below_title(source: Input, table: Table) -> Table:
     """With no header, lone cells above wider rows are a title, if an empty row sets them apart."""
     lone = len(list(takewhile(lambda cells: filled(cells) == 1, table.sample)))
     body = table.sample[lone:]
@@ -111,7 +111,7 @@ def _below_title(source: Source, table: Table) -> Table:
     return Table(None, body, chain([first], table.rows))
 
 
-def _find_table(source: Source, label: str | None) -> Table:
+def _find_table(source: Input, label: str | None) -> Table:
     table = read_table(source, partial(is_header, source, label=label), comments=True)
     if table.header:
         return table
@@ -128,7 +128,7 @@ def _find_table(source: Source, label: str | None) -> Table:
     return table
 
 
-def read_name_table(source: Source, label: str | None) -> Iterator[Names]:
+def read_name_table(source: Input, label: str | None) -> Iterator[Names]:
     table = _find_table(source, label)
     if table.header:
         columns, width = named_columns(source, table.header, table.sample, label), len(table.header)
@@ -175,12 +175,12 @@ def _column(rows: list[Row], at: int) -> list[str]:
     return [unguard(cell) if cell[:1] == "'" else cell for cell in cells]
 
 
-def read_name_records(source: Source, label: str | None) -> Iterator[Names]:
+def read_name_records(source: Input, label: str | None) -> Iterator[Names]:
     """JSON Lines, JSON or Parquet, whose keys are named as a table's columns are."""
     return chunk_entries(source, _record_entries(source, label), label)
 
 
-def _record_entries(source: Source, label: str | None) -> Iterator[Entry]:
+def _record_entries(source: Input, label: str | None) -> Iterator[NameRow]:
     readers: dict[tuple[str, ...], _RowReader] = {}
     for record in read_records(source):
         keys, values = tuple(record), list(record.values())

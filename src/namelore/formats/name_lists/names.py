@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import compress, islice
 from typing import NamedTuple
 
-from namelore.formats.inputs.source import Source, quote
+from namelore.formats.inputs.source import Input, quote
 
 LONGEST_NAME = 2000
 CHUNK = 1000
@@ -29,7 +29,7 @@ class Names:
     """0 where a row has none."""
 
 
-class Entry(NamedTuple):
+class NameRow(NamedTuple):
     line: int
     name: str
     label: str = ""
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
 
 def make_names(
-    source: Source,
+    source: Input,
     lines: Sequence[int],
     names: Iterable[str],
     labels: str | list[str],
@@ -70,7 +70,7 @@ def make_names(
     return Names(kept, labels, ids if ids and any(ids) else None, weights)
 
 
-def chunk_entries(source: Source, entries: Iterator[Entry], label: str | None) -> Iterator[Names]:
+def chunk_entries(source: Input, entries: Iterator[NameRow], label: str | None) -> Iterator[Names]:
     while chunk := list(islice(entries, CHUNK)):
         lines, names, labels, ids, weights = zip(*chunk, strict=True)
         has_weights = any(weight is not None for weight in weights)
@@ -80,7 +80,7 @@ def chunk_entries(source: Source, entries: Iterator[Entry], label: str | None) -
         source.line = line
 
 
-def needs_label(source: Source, label: str | None) -> str:
+def needs_label(source: Input, label: str | None) -> str:
     if not label:
         raise source.error(f"the list does not give its names a label. Pass it as LABEL={source.path}.")
     return label

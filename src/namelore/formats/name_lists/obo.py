@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from namelore.formats.inputs.source import Source
-from namelore.formats.name_lists.names import Entry
+from namelore.formats.inputs.source import Input
+from namelore.formats.name_lists.names import NameRow
 
 _ESCAPES = {"n": "\n", "t": "\t", "W": " "}
 _SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(\w*)')
@@ -13,7 +13,7 @@ _VALUE = re.compile(r"(?:[^!\\]|\\.)*")
 _MODIFIER = re.compile(r"\s\{[^{}=]*=[^{}]*\}\s*$")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return source.suffix == ".obo" or source.head(1).startswith("format-version:")
 
 
@@ -26,7 +26,7 @@ def _plain(value: str) -> str:
     return _unescape(_MODIFIER.sub("", _VALUE.findall(value)[0])).strip()
 
 
-def _pairs(source: Source) -> Iterator[tuple[str, str]]:
+def _pairs(source: Input) -> Iterator[tuple[str, str]]:
     """Each line's tag and value. A backslash continues a line."""
     begun = ""
     for line in source.tracked_lines():
@@ -38,7 +38,7 @@ def _pairs(source: Source) -> Iterator[tuple[str, str]]:
             yield tag.strip(), value.strip()
 
 
-def entries(source: Source) -> Iterator[Entry]:
+def entries(source: Input) -> Iterator[NameRow]:
     for role, taken in (
         ("name", "name"),
         ("ID", "id"),
@@ -51,7 +51,7 @@ def entries(source: Source) -> Iterator[Entry]:
     for tag, value in chain(_pairs(source), [("[End]", "")]):
         if tag.startswith("["):
             if not is_obsolete:
-                yield from (Entry(line, name, id=id_) for line, name in names)
+                yield from (NameRow(line, name, id=id_) for line, name in names)
             stanza, id_, is_obsolete, names = tag, "", False, []
             source.note("stanzas that are not terms skipped", tag in ("[Typedef]", "[Instance]"))
         elif stanza != "[Term]":

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from namelore.formats.inputs.records import is_json, read_records
 from namelore.formats.inputs.rows import cell_text
-from namelore.formats.inputs.source import Source
-from namelore.formats.name_lists.names import Entry
+from namelore.formats.inputs.source import Input
+from namelore.formats.name_lists.names import NameRow
 
 _LITERAL = ("TEXT", "ORTH", "LOWER")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return is_json(source) and bool(re.match(r'[^}]*?"pattern"\s*:', source.head()))
 
 
@@ -23,7 +23,7 @@ def _word(token: object) -> str | None:
     return None
 
 
-def entries(source: Source) -> Iterator[Entry]:
+def entries(source: Input) -> Iterator[NameRow]:
     """Tokens are joined by a space, which matching does not mind."""
     source.notes.took("name", "'pattern'")
     source.notes.took("ID", "any 'id'")
@@ -37,4 +37,4 @@ def entries(source: Source) -> Iterator[Entry]:
             source.note("patterns skipped because they are not literal names (LEMMA, REGEX, OP and the like)")
         else:
             name = " ".join(filter(None, words))
-            yield Entry(source.line, name, cell_text(record.get("label")), cell_text(record.get("id")))
+            yield NameRow(source.line, name, cell_text(record.get("label")), cell_text(record.get("id")))

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from namelore.formats.inputs.source import Source
-from namelore.formats.name_lists.names import LONGEST_NAME, Entry
+from namelore.formats.inputs.source import Input
+from namelore.formats.name_lists.names import LONGEST_NAME, NameRow
 from namelore.formats.texts.tables import find_column, no_column
 
 _FIELDS = "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SRL SUPPRESS CVF".split()  # noqa: SIM905
@@ -14,22 +14,22 @@ _NAME, _SUPPRESS = _FIELDS.index("STR"), _FIELDS.index("SUPPRESS")
 _ATOM = re.compile(r"\w+\|[A-Z]{3}\|(?:[^|]*\|){15}[^|]*\|?")
 
 
-def _has_atoms(source: Source) -> bool:
+def _has_atoms(source: Input) -> bool:
     return bool(_ATOM.fullmatch(source.head(1).lstrip().partition("\n")[0].partition("\r")[0].strip()))
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return source.suffix == ".rrf" or _has_atoms(source)
 
 
-def _field(source: Source, role: str, usual: str) -> int:
+def _field(source: Input, role: str, usual: str) -> int:
     wanted = getattr(source.options, f"{role}_column") or usual
     if (at := find_column(_FIELDS, wanted, ())) is None:
         raise no_column(source, wanted, _FIELDS, f"--{role}-column")
     return at
 
 
-def _semantic_types(source: Source) -> dict[str, tuple[str, ...]]:
+def _semantic_types(source: Input) -> dict[str, tuple[str, ...]]:
     """Each concept's semantic types, from the file beside the names."""
     path = Path(source.path)
     stem = "rxnsty.rrf" if path.name.lower().startswith("rxn") else "mrsty.rrf"
@@ -51,7 +51,7 @@ def _semantic_types(source: Source) -> dict[str, tuple[str, ...]]:
     return types
 
 
-def entries(source: Source, label: str | None) -> Iterator[Entry]:
+def entries(source: Input, label: str | None) -> Iterator[NameRow]:
     """Each string once for its concept, in every language, unless it is suppressed or obsolete."""
     if source.head(1).strip() and not _has_atoms(source):
         raise source.error("this RRF file is not a table of names. Give MRCONSO.RRF or RXNCONSO.RRF.")
@@ -79,4 +79,4 @@ def entries(source: Source, label: str | None) -> Iterator[Entry]:
             for own in labels:
                 if (entry := (cells[_NAME], own, cells[id_at])) not in seen:
                     seen.add(entry)
-                    yield Entry(source.line, *entry)
+                    yield NameRow(source.line, *entry)

@@ -2,7 +2,7 @@
 
 import re
 
-from namelore.formats.inputs.source import UNMARKED, Source
+from namelore.formats.inputs.source import UNMARKED, Input
 from namelore.formats.name_lists.name_lines import first_lines
 from namelore.formats.name_lists.names import COMMON_LABELS
 
@@ -24,7 +24,7 @@ def _is_regexner(lines: list[str]) -> bool:
     )
 
 
-def refuse_unread(source: Source) -> None:
+def refuse_unread(source: Input) -> None:
     if source.suffix in _PACKED:
         raise source.error(f"{source.suffix} files cannot be read as lists. Unpack it, or save it as CSV.")
     if "\0" in source.head(1):

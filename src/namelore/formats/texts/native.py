@@ -9,7 +9,7 @@ from namelore.core.document import Document
 from namelore.formats.annotations.spans import RESERVED, Span, check_spans, spare_key
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.inputs.records import Record
-from namelore.formats.inputs.source import Malformed, Source, quote
+from namelore.formats.inputs.source import Input, Malformed, quote
 
 _encoder = msgspec.json.Encoder()
 _BARE = {"id", "text"}
@@ -27,7 +27,7 @@ def recognises(record: Record) -> bool:
     return not entities or (isinstance(entities[0], dict) and "start_offset" not in entities[0])
 
 
-def read(record: Record, source: Source) -> Document:
+def read(record: Record, source: Input) -> Document:
     """Turn a record into a document, whose fields are what remains of the record."""
     key = source.options.text_column or "text"
     if key not in record:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from namelore.core.document import LONGEST_TEXT, Document, too_long
-from namelore.formats.inputs.source import Source
+from namelore.formats.inputs.source import Input
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Input) -> Iterator[Document]:
     name = source.name_in_folder
     source.note("files read as plain text, with no labels", bool(name) and source.wants_entities)
     if not source.options.lines:

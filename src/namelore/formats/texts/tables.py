@@ -12,7 +12,7 @@ from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, open_output, suffix
 from namelore.formats.annotations.spans import make_document
 from namelore.formats.inputs.rows import HEADER_WITHIN, WORKBOOKS, Row, read_rows
-from namelore.formats.inputs.source import Source, quote
+from namelore.formats.inputs.source import Input, quote
 
 TEXT_COLUMNS = ("text", "sentence", "content", "body")
 LONGEST_TITLE = 5  # In rows.
@@ -36,7 +36,7 @@ def filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
-def read_table(source: Source, is_header: Callable[[list[str]], bool], comments: bool = False) -> Table:
+def read_table(source: Input, is_header: Callable[[list[str]], bool], comments: bool = False) -> Table:
     """Find the header. It may lie under a title: narrower rows, or some that an empty row sets apart."""
     rows = read_rows(source, is_header, comments)
     head = list(islice(rows, 200))
@@ -64,7 +64,7 @@ def find_column(header: Sequence[str], wanted: str | None, usual: Sequence[str])
     return None
 
 
-def no_column(source: Source, name: str, found: Iterable[str], option: str) -> NameloreError:
+def no_column(source: Input, name: str, found: Iterable[str], option: str) -> NameloreError:
     shown = quote(", ".join(filter(None, found)), 200)[1:-1]
     return NameloreError(
         f'{source.path}: no column is named "{name}" (found: {shown}). Choose one with {option}.'
@@ -75,7 +75,7 @@ def too_wide(cells: list[str], width: int) -> str:
     return f"this row has {len(cells)} cells, not {width}: a cell that holds the separator needs quotes"
 
 
-def read_text_table(source: Source) -> Iterator[Document]:
+def read_text_table(source: Input) -> Iterator[Document]:
     """A document from each row's text column, with the other columns as its fields."""
     wanted = source.options.text_column
     names = {*TEXT_COLUMNS} if not wanted or wanted.isdecimal() else {column_key(wanted)}

@@ -4,29 +4,29 @@ import re
 from collections.abc import Iterator
 
 from namelore.core.document import Document
-from namelore.formats.inputs.source import Malformed, Source, quote, split_lines, with_lf
+from namelore.formats.inputs.source import Input, Malformed, quote, split_lines, with_lf
 from namelore.formats.tokens.conll_layout import DOCSTART, Layout, find_layout, split_fields
-from namelore.formats.tokens.sentences import Sentence, group_sentences, join_words, make_sentence
+from namelore.formats.tokens.sentences import CorpusSentence, group_sentences, join_words, make_sentence
 from namelore.formats.tokens.tags import OUTSIDE, TagReader, is_marked
 
 SUFFIXES = (".conll", ".bio", ".iob", ".iob2", ".bioes", ".bmes")
 NEW_DOCUMENT = re.compile(r"# *(?:newdoc\b(?: id)?|(?:hipe2022:)?doc(?:ument)?_id) *=? *(.*)")
 
 
-def has_marks(source: Source) -> bool:
+def has_marks(source: Input) -> bool:
     """Whether the file marks its documents. A mark may come only between them, so this looks ahead."""
     head = "\n" + source.head()
     return f"\n{DOCSTART}" in head or bool(re.search("\n" + NEW_DOCUMENT.pattern, head))
 
 
-def read(source: Source) -> Iterator[Document]:
-    return group_sentences(source, _Reader(source).sentences(), has_marks(source))
+def read(source: Input) -> Iterator[Document]:
+    return group_sentences(source, _ConllReader(source).sentences(), has_marks(source))
 
 
-class _Reader:
+class _ConllReader:
     """Takes a regular sentence apart in one go, which is several times quicker, and the rest line by line."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Input) -> None:
         self.source = source
         self.layout = find_layout(source)
         self.tags = TagReader(source, self.layout.has_roles)
@@ -35,7 +35,7 @@ class _Reader:
         self.document = 0
         self.document_id: str | None = None
 
-    def sentences(self) -> Iterator[Sentence]:
+    def sentences(self) -> Iterator[CorpusSentence]:
         number = 1
         for block in self.source.blocks():
             *pieces, rest = with_lf(block).split("\n\n")
@@ -69,7 +69,7 @@ class _Reader:
                 return None
         return columns
 
-    def _by_line(self, lines: list[str], first: int) -> Iterator[Sentence]:
+    def _by_line(self, lines: list[str], first: int) -> Iterator[CorpusSentence]:
         source, layout = self.source, self.layout
         for source.line, line in enumerate(lines, first):
             mark = NEW_DOCUMENT.match(line)
@@ -91,7 +91,7 @@ class _Reader:
                 else:
                     self.first_line = source.line if len(self.rows) == 1 else self.first_line
 
-    def _sentence(self, columns: list[list[str]], line: int) -> Sentence:
+    def _sentence(self, columns: list[list[str]], line: int) -> CorpusSentence:
         self.source.line = line
         words, *layers = columns
         spans = None
@@ -114,7 +114,7 @@ def _is_comment(row: list[str], layout: Layout, reader: TagReader) -> bool:
     return not all(tag in reader.known or tag in OUTSIDE or is_marked(tag) for tag in tags)
 
 
-def _checked(source: Source, row: list[str], layout: Layout, reader: TagReader) -> list[str]:
+def _checked(source: Input, row: list[str], layout: Layout, reader: TagReader) -> list[str]:
     extra = len(row) - layout.width
     if extra > 0 and layout.separator == " " and layout.tags and not {"O"} & set(row[1 : extra + 1]):
         at = layout.token

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import dataclass
 
-from namelore.formats.inputs.source import Source
+from namelore.formats.inputs.source import Input
 from namelore.formats.tokens.tags import OUTSIDE, is_marked
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def split_fields(line: str, separator: str) -> list[str]:
     return [field for field in line.replace("\t", " ").split(" ") if field]
 
 
-def _sample(source: Source, count: int) -> tuple[str, list[list[str]], float]:
+def _sample(source: Input, count: int) -> tuple[str, list[list[str]], float]:
     """The separator, the opening rows that have the usual width, and their share of all rows."""
     lines = [line for line in source.sample(count) if line.strip() and not line.startswith(DOCSTART)]
     lines = [line for line in lines if line[0] != "#"] or lines
@@ -58,7 +58,7 @@ def _tag_columns(rows: list[list[str]]) -> list[int]:
     return found
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     """Whether a file is tagged columns. The bar is high, because prose can end in "O" or "B-52"."""
     if source.head().lstrip().startswith(DOCSTART):
         return True
@@ -73,7 +73,7 @@ def recognises(source: Source) -> bool:
     return bool(typed and outside) or outside >= 4 or typed == len(tags) > 1
 
 
-def find_layout(source: Source) -> Layout:
+def find_layout(source: Input) -> Layout:
     separator, rows, _ = _sample(source, 1000)
     width = len(rows[0]) if rows else 2
     header = None
@@ -97,7 +97,7 @@ def find_layout(source: Source) -> Layout:
     return Layout(separator, width, token, tuple(tags), header, has_roles)
 
 
-def _column(source: Source, wanted: str, names: list[str], width: int) -> int:
+def _column(source: Input, wanted: str, names: list[str], width: int) -> int:
     if wanted.lower() in names:
         return names.index(wanted.lower())
     if wanted.isdecimal() and 1 <= int(wanted) <= width:
@@ -107,7 +107,7 @@ def _column(source: Source, wanted: str, names: list[str], width: int) -> int:
     )
 
 
-def _choose(source: Source, rows: list[list[str]], names: list[str]) -> list[int]:
+def _choose(source: Input, rows: list[list[str]], names: list[str]) -> list[int]:
     """Several tag columns are nested layers, but for syntactic chunks and a header's other readings."""
     found = _tag_columns(rows)
     if not found and all(row[-1].isdecimal() for row in rows):

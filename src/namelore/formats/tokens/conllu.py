@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from namelore.core.document import Document
-from namelore.formats.inputs.source import Malformed, Source
+from namelore.formats.inputs.source import Input, Malformed
 from namelore.formats.tokens.conll import NEW_DOCUMENT, has_marks
-from namelore.formats.tokens.sentences import Sentence, group_sentences, make_sentence
+from namelore.formats.tokens.sentences import CorpusSentence, group_sentences, make_sentence
 from namelore.formats.tokens.tags import TagReader, TokenSpan
 
 _COLUMNS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
@@ -28,24 +28,24 @@ class _Word:
     """False for an empty node."""
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     lines = source.sample(200)
     rows = [line.split("\t") for line in lines if line.strip() and line[0] != "#"]
     fitting = sum(len(row) == 10 and bool(_ID.fullmatch(row[0])) for row in rows)
     return 2 * fitting > len(rows) or (bool(lines) and lines[0].startswith("# global.columns"))
 
 
-def read(source: Source) -> Iterator[Document]:
-    return group_sentences(source, _Reader(source).sentences(), has_marks(source))
+def read(source: Input) -> Iterator[Document]:
+    return group_sentences(source, _ConlluReader(source).sentences(), has_marks(source))
 
 
-def _declared(source: Source, name: str, default: str) -> str:
+def _declared(source: Input, name: str, default: str) -> str:
     match = re.search(rf"^# global\.{name} *= *(.*\S)", source.head(), re.MULTILINE)
     return match[1] if match else default
 
 
-class _Reader:
-    def __init__(self, source: Source) -> None:
+class _ConlluReader:
+    def __init__(self, source: Input) -> None:
         self.source = source
         self.tags = TagReader(source, has_roles=True)
         self.columns = _declared(source, "columns", _COLUMNS).upper().split()
@@ -65,7 +65,7 @@ class _Reader:
         if wanted and not self.is_labelled:
             raise source.error(f'no column or MISC key is named "{wanted[0]}". Check --tag-column.')
 
-    def sentences(self) -> Iterator[Sentence]:
+    def sentences(self) -> Iterator[CorpusSentence]:
         source = self.source
         words: list[_Word] = []
         first_line, document, document_id, parts_until = 0, 0, None, 0
@@ -108,7 +108,7 @@ class _Reader:
         (words[-1].parts if is_part else words).append(word)
         return int(position[3]) if position[2] == "-" else parts_until
 
-    def _sentence(self, words: list[_Word]) -> Sentence:
+    def _sentence(self, words: list[_Word]) -> CorpusSentence:
         pieces: list[str] = []
         tokens: list[tuple[int, int]] = []
         tags: list[str] = []

@@ -11,7 +11,7 @@ from namelore.formats.annotations.losses import layers, note_losses
 from namelore.formats.annotations.segments import segment
 from namelore.formats.annotations.spans import Span, make_document
 from namelore.formats.inputs.notes import Notes
-from namelore.formats.inputs.source import Malformed, Source
+from namelore.formats.inputs.source import Input, Malformed
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -25,7 +25,7 @@ It is kept in the user data and in the group's attributes, because an edit may l
 """
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Input) -> Iterator[Document]:
     with needs_extra("spacy", "Reading a DocBin"):
         from spacy.tokens import DocBin
         from spacy.vocab import Vocab
@@ -44,7 +44,7 @@ def _places(doc: "Doc") -> list[list[tuple[int, int, str]]]:
     return [[(s.start_char, s.end_char, s.label_) for s in spans] for spans in (doc.ents, doc.spans[GROUP])]
 
 
-def _document(source: Source, doc: "Doc") -> Document:
+def _document(source: Input, doc: "Doc") -> Document:
     wanted = source.options.tag_columns or ("ents", GROUP)
     groups = [name for name in wanted if name in doc.spans]
     has_ents = "ents" in wanted and len(doc) > 0 and doc.has_annotation("ENT_IOB")

@@ -5,25 +5,25 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from namelore.core.document import Document
-from namelore.formats.inputs.source import Malformed, Source, quote
-from namelore.formats.tokens.sentences import Sentence, group_sentences, join_words, make_sentence
+from namelore.formats.inputs.source import Input, Malformed, quote
+from namelore.formats.tokens.sentences import CorpusSentence, group_sentences, join_words, make_sentence
 from namelore.formats.tokens.tags import TagReader, TokenSpan, is_marked
 
 _RANGE = re.compile(r"(\d{1,18}),(\d{1,18})(?:,\d+,\d+)? ([^\s|]+)")
 _RANGES = re.compile(rf"{_RANGE.pattern}(?:\|{_RANGE.pattern})*\s*")
 
 
-def is_word_tags(source: Source) -> bool:
+def is_word_tags(source: Input) -> bool:
     items = [item.rpartition("|") for line in source.sample(20) for item in line.split()]
     return bool(items) and all(word and (tag == "O" or is_marked(tag)) for word, _, tag in items)
 
 
-def read_word_tags(source: Source) -> Iterator[Document]:
+def read_word_tags(source: Input) -> Iterator[Document]:
     """`word|tag` or `word|POS|tag`, as spaCy's converter takes them."""
     return group_sentences(source, _word_tags(source), has_marks=False)
 
 
-def _word_tags(source: Source) -> Iterator[Sentence]:
+def _word_tags(source: Input) -> Iterator[CorpusSentence]:
     reader = TagReader(source, has_roles=True)
     for line in source.tracked_lines():
         if items := line.split():
@@ -38,7 +38,7 @@ def _word_tags(source: Source) -> Iterator[Sentence]:
                 source.reject(cause)
 
 
-def _block_size(source: Source) -> int | None:
+def _block_size(source: Input) -> int | None:
     """Four lines where there is a line of POS tags, three where there is not."""
     lines = source.sample()
     for size in (4, 3):
@@ -49,7 +49,7 @@ def _block_size(source: Source) -> int | None:
     return None
 
 
-def is_span_lines(source: Source) -> bool:
+def is_span_lines(source: Input) -> bool:
     """Two or three lines of prose can look like this by chance: "1,200 people"."""
     if not (size := _block_size(source)):
         return False
@@ -58,12 +58,12 @@ def is_span_lines(source: Source) -> bool:
     return all(int(end) <= length for _, end, _ in _RANGE.findall(lines[size - 2]))
 
 
-def read_span_lines(source: Source, includes_end: bool = False) -> Iterator[Document]:
+def read_span_lines(source: Input, includes_end: bool = False) -> Iterator[Document]:
     """Blocks of tokens, optional POS tags, `start,end LABEL|...` and a blank line (Lu and Roth 2015)."""
     return group_sentences(source, _span_lines(source, includes_end), has_marks=False)
 
 
-def _span_lines(source: Source, includes_end: bool) -> Iterator[Sentence]:
+def _span_lines(source: Input, includes_end: bool) -> Iterator[CorpusSentence]:
     size = _block_size(source)
     if size is None:
         raise source.error(
@@ -83,7 +83,7 @@ def _span_lines(source: Source, includes_end: bool) -> Iterator[Sentence]:
             source.reject(cause)
 
 
-def _ranges(source: Source, line: str, includes_end: bool) -> list[TokenSpan]:
+def _ranges(source: Input, line: str, includes_end: bool) -> list[TokenSpan]:
     if line.strip() and not _RANGES.fullmatch(line):
         raise Malformed(f'{quote(line)} is not a list like "0,2 PER|5,6 LOC"')
     spans = [(int(start), int(end) + includes_end, label) for start, end, label in _RANGE.findall(line)]

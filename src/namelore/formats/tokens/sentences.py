@@ -9,7 +9,7 @@ from typing import Any
 
 from namelore.core.document import Document, Entity
 from namelore.formats.annotations.spans import Span, check_spans, make_document
-from namelore.formats.inputs.source import Malformed, Source
+from namelore.formats.inputs.source import Input, Malformed
 from namelore.formats.tokens.tags import TokenSpan
 from namelore.text.languages import JOINED_WORDS
 
@@ -18,7 +18,7 @@ _UNSPACED = re.compile(f"[{JOINED_WORDS}]")
 
 
 @dataclass(slots=True)
-class Sentence:
+class CorpusSentence:
     """A sentence's text, with its tokens and entities as offsets into that text."""
 
     text: str
@@ -43,13 +43,13 @@ def join_words(words: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
 
 
 def make_sentence(
-    source: Source, text: str, tokens: list[tuple[int, int]], spans: list[TokenSpan] | None
-) -> Sentence:
+    source: Input, text: str, tokens: list[tuple[int, int]], spans: list[TokenSpan] | None
+) -> CorpusSentence:
     """Place spans of tokens in the text. No spans means unlabelled."""
     if spans is None or not source.wants_entities:
-        return Sentence(text, tokens, None, source.line)
+        return CorpusSentence(text, tokens, None, source.line)
     if not spans:
-        return Sentence(text, tokens, [], source.line)
+        return CorpusSentence(text, tokens, [], source.line)
     placed = []
     for first, end, label in sorted(spans, key=lambda span: (span[0], -span[1])):
         if not 0 <= first < end <= len(tokens):
@@ -58,15 +58,15 @@ def make_sentence(
                 f"{len(tokens)} tokens"
             )
         placed.append(Span(tokens[first][0], tokens[end - 1][1], label))
-    return Sentence(text, tokens, check_spans(source, text, placed), source.line)
+    return CorpusSentence(text, tokens, check_spans(source, text, placed), source.line)
 
 
-def _alone(source: Source, sentence: Sentence) -> Document:
+def _alone(source: Input, sentence: CorpusSentence) -> Document:
     entities, place = sentence.entities, f"{source.path}:{sentence.line}"
     return Document(sentence.text, entities or [], entities is not None, tokens=sentence.tokens, place=place)
 
 
-def join_sentences(source: Source, sentences: Sequence[Sentence], fields: dict[str, Any]) -> Document:
+def join_sentences(source: Input, sentences: Sequence[CorpusSentence], fields: dict[str, Any]) -> Document:
     """One document, with a blank line between its sentences."""
     document = make_document(
         source, SENTENCE_BREAK.join(sentence.text for sentence in sentences), None, fields
@@ -86,7 +86,9 @@ def join_sentences(source: Source, sentences: Sequence[Sentence], fields: dict[s
     return document
 
 
-def group_sentences(source: Source, sentences: Iterable[Sentence], has_marks: bool) -> Iterator[Document]:
+def group_sentences(
+    source: Input, sentences: Iterable[CorpusSentence], has_marks: bool
+) -> Iterator[Document]:
     """A record is a document where the file marks them, or is one of a folder, and otherwise a sentence."""
     whole_file = source.name_in_folder is not None and not has_marks
     for number, group in groupby(sentences, key=lambda sentence: sentence.document):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
-from namelore.formats.inputs.source import Malformed, Source, quote
+from namelore.formats.inputs.source import Input, Malformed, quote
 
 TokenSpan: TypeAlias = tuple[int, int, str]
 """First token, the token after the last, and label."""
@@ -49,7 +49,7 @@ class TagReader:
     (`PER PER O`) are accepted unless the file has shown tags with roles.
     """
 
-    def __init__(self, source: Source, has_roles: bool = False) -> None:
+    def __init__(self, source: Input, has_roles: bool = False) -> None:
         self._source = source
         self._has_roles = has_roles
         self.known: dict[str, tuple[_Part, ...]] = {"O": (None,)}

@@ -8,8 +8,8 @@ import msgspec
 from namelore.core.document import Document
 from namelore.formats.annotations.spans import DISCONTINUOUS, others
 from namelore.formats.inputs.records import TAG_KEYS, Record
-from namelore.formats.inputs.source import Malformed, Source
-from namelore.formats.tokens.sentences import Sentence, join_sentences, join_words, make_sentence
+from namelore.formats.inputs.source import Input, Malformed
+from namelore.formats.tokens.sentences import CorpusSentence, join_sentences, join_words, make_sentence
 from namelore.formats.tokens.tags import TagReader, TokenSpan, is_marked
 
 _TOKEN_KEYS = ("tokens", "words")
@@ -39,14 +39,14 @@ def _align(words: list[str], text: object) -> tuple[str, list[tuple[int, int]]] 
 
 
 def _document(
-    source: Source, record: Record, words: list[str], spans: list[TokenSpan] | None, *used: str
+    source: Input, record: Record, words: list[str], spans: list[TokenSpan] | None, *used: str
 ) -> Document:
     aligned = _align(words, record.get("text"))
     sentence = make_sentence(source, *(aligned or join_words(words)), spans)
     return join_sentences(source, [sentence], others(record, *used, *(["text"] if aligned else [])))
 
 
-def _read_tags(source: Source, words: list[str], tags: list[str]) -> list[TokenSpan] | None:
+def _read_tags(source: Input, words: list[str], tags: list[str]) -> list[TokenSpan] | None:
     if not source.wants_entities:
         return None
     if len(words) != len(tags):
@@ -65,7 +65,7 @@ def is_hugging_face(record: Record) -> bool:
     return has_tokens and ("text" not in record or any(isinstance(record.get(key), list) for key in TAG_KEYS))
 
 
-def read_hugging_face(record: Record, source: Source) -> Document:
+def read_hugging_face(record: Record, source: Input) -> Document:
     token_key = next((key for key in _TOKEN_KEYS if key in record), "tokens")
     words = _flat(_field(record, token_key, list[str | list[str]]))
     tag_keys = source.options.tag_columns or [key for key in TAG_KEYS if record.get(key) is not None][:1]
@@ -84,7 +84,7 @@ def read_hugging_face(record: Record, source: Source) -> Document:
     return document
 
 
-def read_gliner(record: Record, source: Source) -> Document:
+def read_gliner(record: Record, source: Input) -> Document:
     """Both ends are included."""
     triples = _field(record, "ner", list[tuple[int, int, str]] | None)
     spans = triples and [(first, last + 1, label) for first, last, label in triples]
@@ -93,7 +93,7 @@ def read_gliner(record: Record, source: Source) -> Document:
     )
 
 
-def read_dygie(record: Record, source: Source) -> Document:
+def read_dygie(record: Record, source: Input) -> Document:
     """Offsets count tokens through the whole document, and both ends are included."""
     words = _flat(_field(record, "sentences", list[list[str]]))
     triples = _field(record, "ner", list[list[tuple[int, int, str]]] | None)
@@ -107,7 +107,7 @@ class _OneIeMention(msgspec.Struct):
     entity_type: str
 
 
-def read_oneie(record: Record, source: Source) -> Document:
+def read_oneie(record: Record, source: Input) -> Document:
     spans = [(m.start, m.end, m.entity_type) for m in _field(record, "entity_mentions", list[_OneIeMention])]
     words = _field(record, "tokens", list[str])
     return _document(source, record, words, spans, "tokens", "entity_mentions", "sentence")
@@ -123,7 +123,7 @@ def is_spert(record: Record) -> bool:
     return isinstance(record.get("tokens"), list) and isinstance(record.get("entities"), list)
 
 
-def read_spert(record: Record, source: Source) -> Document:
+def read_spert(record: Record, source: Input) -> Document:
     spans = [(m.start, m.end, m.type) for m in _field(record, "entities", list[_SpertMention])]
     return _document(source, record, _field(record, "tokens", list[str]), spans, "tokens", "entities")
 
@@ -133,7 +133,7 @@ class _W2nerMention(msgspec.Struct):
     type: str
 
 
-def read_w2ner(record: Record, source: Source) -> Document:
+def read_w2ner(record: Record, source: Input) -> Document:
     spans = []
     for mention in _field(record, "ner", list[_W2nerMention]):
         first, end = min(mention.index, default=0), max(mention.index, default=-1) + 1
@@ -155,9 +155,9 @@ class _SpacyParagraph(msgspec.Struct):
     sentences: list[_SpacySentence]
 
 
-def read_spacy_json(record: Record, source: Source) -> Document:
+def read_spacy_json(record: Record, source: Input) -> Document:
     """The training format of spaCy 2, in which "-" marks a token whose tag is unknown."""
-    sentences: list[Sentence] = []
+    sentences: list[CorpusSentence] = []
     unknown = set()
     for paragraph in _field(record, "paragraphs", list[_SpacyParagraph]):
         for sentence in paragraph.sentences:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from namelore.core.document import Document
 from namelore.formats.annotations.spans import DISCONTINUOUS, Span, agrees, make_document
-from namelore.formats.inputs.source import Malformed, Source, quote
+from namelore.formats.inputs.source import Input, Malformed, quote
 from namelore.formats.tools.pubtator import concept_ids
 
 if TYPE_CHECKING:
@@ -18,11 +18,11 @@ _OPENING = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<collection[\s>]")
 _ID_KEYS = ("identifier", "concept_id", "mesh", "ncbi gene", "id")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return source.head(1).lstrip().startswith("<") and bool(_OPENING.match(source.head()))
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Input) -> Iterator[Document]:
     """The place of a record is its number in the collection."""
     from xml.etree.ElementTree import ParseError, XMLPullParser
 
@@ -40,7 +40,7 @@ def read(source: Source) -> Iterator[Document]:
         raise source.error("the XML holds no BioC <document>. To read its markup as text, add --from text.")
 
 
-def _finished(source: Source, events: Iterator[tuple[Any, ...]]) -> Iterator[Document]:
+def _finished(source: Input, events: Iterator[tuple[Any, ...]]) -> Iterator[Document]:
     for _, element in events:
         if element.tag == "document":
             source.line += 1
@@ -57,7 +57,7 @@ def _number(value: str | None) -> int:
     return int(value or 0)
 
 
-def _document(source: Source, element: "Element") -> Document:
+def _document(source: Input, element: "Element") -> Document:
     parts = [
         (_number(part.findtext("offset")), text)
         for passage in element.iter("passage")

@@ -15,7 +15,7 @@ from namelore.formats.annotations.losses import note_losses, one_word
 from namelore.formats.annotations.offsets import CRLF_AS_ONE, boundaries
 from namelore.formats.annotations.spans import DISCONTINUOUS, Span, agrees, check_spans, make_document
 from namelore.formats.inputs.notes import Notes
-from namelore.formats.inputs.source import Malformed, Source, open_source, quote
+from namelore.formats.inputs.source import Input, Malformed, open_source, quote
 
 _MENTION = re.compile(r"T\S*\t(\S+) (\d{1,18} \d{1,18}(?:; ?\d{1,18} \d{1,18})*) *(?:\t(.*))?", re.DOTALL)
 _LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
@@ -34,11 +34,11 @@ def partner(path: FilePath, ending: str) -> Path:
     return Path(re.sub(r"(?i)\.\w+?(?=(\.gz)?$)", ending, os.fspath(path), count=1))
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return source.suffix == ".txt" and source.wants_entities and partner(source.path, ".ann").is_file()
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Input) -> Iterator[Document]:
     """Read a pair, given either file."""
     is_ann = source.suffix == ".ann"
     other = partner(source.path, ".txt" if is_ann else ".ann")
@@ -62,11 +62,11 @@ def read(source: Source) -> Iterator[Document]:
     yield document
 
 
-def _name(source: Source) -> str:
+def _name(source: Input) -> str:
     return os.fspath(partner(source.name_in_folder or Path(source.path).name, "")).removesuffix(".gz")
 
 
-def _mentions(ann: Source) -> Iterator[_Mention]:
+def _mentions(ann: Input) -> Iterator[_Mention]:
     for line in ann.tracked_lines():
         if match := _MENTION.fullmatch(line):
             pairs = [(int(start), int(end)) for start, end in re.findall(r"(\d+) (\d+)", match[2])]
@@ -96,7 +96,7 @@ def _placed(mentions: list[_Mention], text: str, has_bom: bool) -> list[_Mention
     return max(readings, key=lambda reading: sum(agrees(_found(text, m), m.quoted) for m in reading))
 
 
-def _span(ann: Source, text: str, mention: _Mention) -> Span:
+def _span(ann: Input, text: str, mention: _Mention) -> Span:
     fragments = sorted(mention.fragments)
     start, end = fragments[0][0], max(end for _, end in fragments)
     if not agrees(_found(text, mention), mention.quoted):

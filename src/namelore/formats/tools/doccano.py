@@ -6,7 +6,7 @@ from namelore.core.document import Document
 from namelore.formats.annotations.offsets import UNITS, in_code_points
 from namelore.formats.annotations.spans import Span, make_document, others
 from namelore.formats.inputs.records import Record
-from namelore.formats.inputs.source import Source
+from namelore.formats.inputs.source import Input
 from namelore.formats.tools.annotators import choose_annotator
 
 _SPAN_KEYS = ("entities", "label", "labels", "annotations")
@@ -16,7 +16,7 @@ NO_SPANS = (
 )
 
 
-class _Span(msgspec.Struct):
+class _DoccanoSpan(msgspec.Struct):
     start_offset: int
     end_offset: int
     label: str | int
@@ -48,7 +48,7 @@ def is_exported(record: Record) -> bool:
     return "id" in record and recognises(record) and (is_marked or has_spans(record))
 
 
-def read(record: Record, source: Source) -> Document:
+def read(record: Record, source: Input) -> Document:
     text_key = "data" if "text" not in record and "data" in record else "text"
     text = msgspec.convert(record.get(text_key), str)
     keys = [key for key in _SPAN_KEYS if _holds_spans(record.get(key))]
@@ -57,8 +57,8 @@ def read(record: Record, source: Source) -> Document:
         return make_document(source, text, None, fields)
     by_user: dict[str, list[Span]] = {}
     for key in keys:
-        for given in msgspec.convert(record[key], list[tuple[int, int, str | int] | _Span]):
-            span = _Span(*given) if isinstance(given, tuple) else given
+        for given in msgspec.convert(record[key], list[tuple[int, int, str | int] | _DoccanoSpan]):
+            span = _DoccanoSpan(*given) if isinstance(given, tuple) else given
             if isinstance(span.label, int):
                 raise source.error(
                     f"the label {span.label} is a number whose name is not in the file. "

@@ -12,7 +12,7 @@ from namelore.formats.annotations.offsets import in_code_points
 from namelore.formats.annotations.spans import Span, make_document, others
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.inputs.records import Record
-from namelore.formats.inputs.source import Malformed, Source
+from namelore.formats.inputs.source import Input, Malformed
 from namelore.formats.texts.native import write_json_array
 from namelore.formats.tools.annotators import Authorship, choose_annotator
 
@@ -42,7 +42,7 @@ class _Annotation(msgspec.Struct):
     ground_truth: bool = False
 
 
-class _Task(msgspec.Struct):
+class _LabelStudioTask(msgspec.Struct):
     data: Record
     annotations: list[_Annotation] = []
     completions: list[_Annotation] = []
@@ -76,9 +76,9 @@ def recognises(record: Record) -> bool:
     return _is_full(record) or "annotation_id" in record or any(map(holds_regions, record.values()))
 
 
-def read(record: Record, source: Source) -> Document:
+def read(record: Record, source: Input) -> Document:
     if _is_full(record):
-        task = msgspec.convert(record, _Task)
+        task = msgspec.convert(record, _LabelStudioTask)
         data = {"id": record["id"], **task.data} if "id" in record else task.data
         spans = _gold(source, task) if source.wants_entities else None
     else:
@@ -98,7 +98,7 @@ def read(record: Record, source: Source) -> Document:
     )
 
 
-def _text_key(source: Source, data: Record) -> str:
+def _text_key(source: Input, data: Record) -> str:
     wanted = source.options.text_column
     if (wanted or "text") in data:
         return wanted or "text"
@@ -110,7 +110,7 @@ def _text_key(source: Source, data: Record) -> str:
     return keys[0]
 
 
-def _spans(source: Source, regions: list[Record]) -> list[Span]:
+def _spans(source: Input, regions: list[Record]) -> list[Span]:
     """A taxonomy gives the label, as "Person/Singer", of a region that has no other."""
     checked = msgspec.convert(regions, list[_Region])
     labelled = {(region.start, region.end) for region in checked if region.labels}
@@ -123,7 +123,7 @@ def _spans(source: Source, regions: list[Record]) -> list[Span]:
     return spans
 
 
-def _gold(source: Source, task: _Task) -> list[Span] | None:
+def _gold(source: Input, task: _LabelStudioTask) -> list[Span] | None:
     annotations = task.annotations or task.completions
     done = [annotation for annotation in annotations if not annotation.was_cancelled]
     source.note("cancelled annotations skipped", len(annotations) - len(done))

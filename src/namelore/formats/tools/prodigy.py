@@ -5,13 +5,13 @@ import msgspec
 from namelore.core.document import Document
 from namelore.formats.annotations.spans import Span, make_document, others
 from namelore.formats.inputs.records import Record
-from namelore.formats.inputs.source import Source
+from namelore.formats.inputs.source import Input
 from namelore.formats.tools.annotators import Authorship
 
 _ANSWERS = ("accept", "reject", "ignore")
 
 
-class _Span(msgspec.Struct):
+class _ProdigySpan(msgspec.Struct):
     """Character offsets are used, because files disagree on whether `token_end` is included."""
 
     start: int
@@ -21,9 +21,9 @@ class _Span(msgspec.Struct):
     answer: str = "accept"
 
 
-class _Task(msgspec.Struct, rename={"view": "_view_id", "is_binary": "_is_binary"}):
+class _ProdigyTask(msgspec.Struct, rename={"view": "_view_id", "is_binary": "_is_binary"}):
     text: str
-    spans: list[_Span] | None = None
+    spans: list[_ProdigySpan] | None = None
     answer: str | None = None
     view: str | None = None
     is_binary: bool = False
@@ -50,8 +50,8 @@ def authorship(record: Record) -> Authorship | None:
     return Authorship(str(record.get("_input_hash")), str(annotator), replaces_earlier=False)
 
 
-def read(record: Record, source: Source) -> Document | None:
-    task = msgspec.convert(record, _Task)
+def read(record: Record, source: Input) -> Document | None:
+    task = msgspec.convert(record, _ProdigyTask)
     if task.answer in ("reject", "ignore"):
         source.note(f'records skipped because their answer is "{task.answer}"')
         return None

@@ -6,18 +6,18 @@ from itertools import chain
 
 from namelore.core.document import Document
 from namelore.formats.annotations.spans import Span, check_spans, make_document
-from namelore.formats.inputs.source import Malformed, Source, quote
+from namelore.formats.inputs.source import Input, Malformed, quote
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
 _VARIANT = re.compile(r"(?:^|[:;,])[a-z]?\|[A-Za-z]|\b(?:SUB|DEL|INS|INDEL|DELINS|DUP|FS)\|")
 """tmVar writes one variant as fields between bars: `c|SUB|G|860|C`."""
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return bool(re.match(r"\s*[^\s|]+\|t\|", source.head(1)))
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Input) -> Iterator[Document]:
     document = None
     for line in chain(source.tracked_lines(), ["end|t|"]):
         passage = _PASSAGE.match(line)
@@ -38,7 +38,7 @@ def read(source: Source) -> Iterator[Document]:
                 source.reject(cause)
 
 
-def _mention(source: Source, line: str) -> list[Span]:
+def _mention(source: Input, line: str) -> list[Span]:
     cells = line.split("\t")
     if len(cells) >= 4 and not cells[1].isdecimal():
         source.note("relations left out")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from namelore.core.document import Document
 from namelore.formats.annotations.offsets import boundaries
 from namelore.formats.annotations.spans import Span, make_document
-from namelore.formats.inputs.source import Malformed, Source, quote
+from namelore.formats.inputs.source import Input, Malformed, quote
 from namelore.formats.tokens.sentences import SENTENCE_BREAK
 from namelore.formats.tokens.tags import UNTYPED
 
@@ -16,7 +16,7 @@ _VALUE = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: Input) -> bool:
     return source.head(1).lstrip().startswith("#FORMAT=WebAnno TSV")
 
 
@@ -24,7 +24,7 @@ def _unescape(value: str) -> str:
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), value)
 
 
-def _label_columns(source: Source) -> list[tuple[int, int | None]]:
+def _label_columns(source: Input) -> list[tuple[int, int | None]]:
     """The columns that hold labels, each with its layer's column of IDs. They count from after the token."""
     columns: list[str] = []
     for line in source.sample():
@@ -47,7 +47,7 @@ def _label_columns(source: Source) -> list[tuple[int, int | None]]:
     return chosen
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: Input) -> Iterator[Document]:
     """One document, whose text is rebuilt from the tokens and the gaps between their offsets."""
     columns = _label_columns(source) if source.wants_entities else []
     pieces: list[str] = []

@@ -26,7 +26,7 @@ _SHARED_BY_COPIES = 0.8
 
 
 class Archive:
-    """The articles saved so far. Only the file says which those are, so no kill can make that untrue."""
+    """The articles saved so far. They are read back from the output itself, so a killed crawl loses none."""
 
     def __init__(self, stream: IO[bytes], is_packed: bool) -> None:
         self._stream, self._is_packed = stream, is_packed

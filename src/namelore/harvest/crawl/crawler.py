@@ -79,7 +79,7 @@ def crawl(urls: str | Sequence[str], output: FilePath, settings: CrawlSettings =
         frontier.begin(repr((sorted(scope.starts), settings.selection)), archive.has)
         crawler = _Crawler(scope, settings, frontier, archive, advance)
         asyncio.run(crawler.run())
-    _tell(crawler.report, output)
+    _log_report(crawler.report, output)
     return crawler.report
 
 
@@ -154,7 +154,7 @@ class _Crawler:
                 sitemaps = (await host.robots(page.url)).sitemaps
                 self._queue(page.url, (Page(url, CHILD_SITEMAP) for url in sitemaps))
             if not self._is_full():
-                self._take(self._frontier.current(page), response)
+                self._handle_response(self._frontier.current(page), response)
         except Refused as error:
             settled = State.DOUBTFUL if isinstance(error, Unusable) else State.DONE
             self._frontier.mark(page, State.FAILED if error.for_now else settled)
@@ -173,7 +173,7 @@ class _Crawler:
             return False
         return True
 
-    def _take(self, page: Page, response: Response) -> None:
+    def _handle_response(self, page: Page, response: Response) -> None:
         if written := location(response):
             self._redirect(page, written, is_permanent=response.status in (301, 308))
             return
@@ -243,7 +243,7 @@ class _Crawler:
         self._frontier.mark(page, state, text_digest)
 
 
-def _tell(report: CrawlReport, output: FilePath) -> None:
+def _log_report(report: CrawlReport, output: FilePath) -> None:
     figures = f"{report.pages:,}", f"{report.saved:,}", f"{report.total:,}"
     logger.info("%s: pages tried: %s; new articles: %s; articles in all: %s.", output, *figures)
     for what, counts in [

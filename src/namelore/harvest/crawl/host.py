@@ -1,4 +1,4 @@
-"""Good manners towards one host: robots.txt (RFC 9309), pauses and Retry-After."""
+"""Polite fetching from one host: robots.txt (RFC 9309), pauses and Retry-After."""
 
 import asyncio
 import logging
@@ -95,7 +95,7 @@ class Host:
             raise HostClosed(f"{self._failures} pages in a row have failed")
         if not (await self.robots(url)).allows(url):
             raise Forbidden("forbidden by robots.txt")
-        response = await self._insist(url, self._settings.max_bytes)
+        response = await self._fetch_with_retries(url, self._settings.max_bytes)
         if response.status >= 300 and not location(response):
             raise Refused(f"HTTP {response.status}", for_now=response.status not in (404, 410))
         return response
@@ -119,7 +119,7 @@ class Host:
         """Follow redirects to any allowed host. The rules at their end are this host's."""
         most_bytes = max(self._settings.max_bytes, _LEAST_ROBOTS_BYTES)
         for _ in range(MOST_REDIRECTS):
-            response = await self._allowed[host_of(url)]._insist(url, most_bytes, cut=True)
+            response = await self._allowed[host_of(url)]._fetch_with_retries(url, most_bytes, cut=True)
             if not (written := location(response)):
                 body = response.body if response.status < 300 else b""
                 if len(body) > most_bytes:
@@ -133,7 +133,7 @@ class Host:
             url = redirect_target(written, url, self._allowed)
         raise Refused("too many redirects")
 
-    async def _insist(self, url: str, most_bytes: int, *, cut: bool = False) -> Response:
+    async def _fetch_with_retries(self, url: str, most_bytes: int, *, cut: bool = False) -> Response:
         """An answer that is not a passing fault, after a few tries."""
         async with self._turn:
             return await self._try_repeatedly(url, most_bytes, cut)

@@ -13,11 +13,11 @@ from namelore.core.workers import usable_cores
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.formats.texts.tables import write_table
 from namelore.gazetteer.lists import refuse_shared_options
+from namelore.harvest.wikipedia.links import AnchorName, scratch_database
 from namelore.harvest.wikipedia.mapping import ACE, Mapping
 from namelore.harvest.wikipedia.pages import PageDump
-from namelore.harvest.wikipedia.tally import AnchorName, scratch_tally
 from namelore.harvest.wikipedia.titles import TitleTable
-from namelore.harvest.wikipedia.wikidata import read_facts
+from namelore.harvest.wikipedia.wikidata import scan_items
 
 logger = logging.getLogger(__name__)
 
@@ -66,26 +66,26 @@ def wikipedia_names(dump: FilePath, settings: WikipediaSettings = _DEFAULTS) -> 
     site = settings.site or pages.site.name
     if settings.wikidata and not site:
         raise NameloreError(f"{dump}: does not say which wiki it is from. Name it, as in --site enwiki.")
-    facts = read_facts(settings.wikidata, site, workers) if settings.wikidata else None
+    item_scans = scan_items(settings.wikidata, site, workers) if settings.wikidata else None
 
-    with scratch_tally(workers) as tally:
+    with scratch_database(workers) as links:
         for table in tables:
-            tally.add_titles(table.labelled(mapping, pages.site.capitalises, settings.options))
+            links.add_titles(table.labelled(mapping, pages.site.capitalises, settings.options))
         unmapped: Counter[str] = Counter()
         for scan in pages.scans(mapping):
-            tally.add_scan(scan)
+            links.add_scan(scan)
             unmapped += scan.unmapped
-        if facts and not tally.add_wikidata(facts, mapping):
+        if item_scans and not links.add_wikidata(item_scans, mapping):
             logger.warning("%s: gave nothing, as no item has a page on %s.", settings.wikidata, site)
         if settings.titles:
-            tally.link_titles()
-        articles, labelled = tally.settle()
+            links.link_titles()
+        articles, labelled = links.resolve()
         logger.info("%s: articles: %s; titles with a label: %s.", dump, f"{articles:,}", f"{labelled:,}")
         if unmapped:
             commonest = ", ".join(f"{name} ({count:,})" for name, count in unmapped.most_common(8))
             logger.info("The commonest infoboxes without a label: %s.", commonest)
 
-        names = tally.names(settings.min_count, settings.min_share)
+        names = links.names(settings.min_count, settings.min_share)
         if first := next(names, None):
             yield first
             yield from names

@@ -10,7 +10,7 @@ from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.inputs.rows import WORKBOOKS
-from namelore.formats.inputs.source import Source, open_source
+from namelore.formats.inputs.source import Input, open_source
 from namelore.formats.options import ReadOptions
 from namelore.formats.texts.tables import column_key, filled, find_column, read_table, unguard
 from namelore.gazetteer.lists import parse_lists
@@ -71,7 +71,7 @@ class TitleTable:
         if unknown:
             logger.info("%s: the commonest types without a label: %s.", self.path, commonest)
 
-    def _rows(self, source: Source) -> Iterator[tuple[str, str, str | None]]:
+    def _rows(self, source: Input) -> Iterator[tuple[str, str, str | None]]:
         if source.suffix not in WORKBOOKS and source.head().lstrip().partition("\n")[0].count(_BARS) == 3:
             # Page ID, English title, other title, types: the bilingual tables of Rijhwani et al. 2020.
             fields = (line.split(_BARS) for line in source.lines())

@@ -64,7 +64,7 @@ class _Item(msgspec.Struct):
 
 
 @dataclass
-class Facts:
+class ItemScan:
     """What one piece of a dump holds. Classes are numbers: 5 is Q5."""
 
     items: list[tuple[str, str]] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Facts:
     """A class and one of its direct subclasses."""
 
 
-def read_facts(path: FilePath, site: str, workers: int) -> Iterator[Facts]:
+def scan_items(path: FilePath, site: str, workers: int) -> Iterator[ItemScan]:
     """Check the dump's start now, and scan it lazily: one item a line, with or without the brackets."""
     rest = pieces(path, b"\n", workers)
     first = next(rest).lstrip()
@@ -96,8 +96,8 @@ def _to_the_end(path: FilePath, parts: Iterator[bytes], bracketed: bool) -> Iter
         raise cut_short(path, "it does not end with a line that closes its [ or {")
 
 
-def _scan(path: FilePath, site: str, piece: bytes) -> Facts:
-    facts = Facts()
+def _scan(path: FilePath, site: str, piece: bytes) -> ItemScan:
+    scan = ItemScan()
     decoder, wanted = msgspec.json.Decoder(_Item), f'"{site}"'.encode()
     for line in piece.split(b"\n"):
         if wanted not in line and b'"P279"' not in line:
@@ -107,15 +107,15 @@ def _scan(path: FilePath, site: str, piece: bytes) -> Facts:
             if not item.id.startswith("Q"):
                 continue
             claims = item.claims or _Claims()
-            facts.subclasses += [(parent, int(item.id[1:])) for parent in _classes(claims.subclass_of)]
+            scan.subclasses += [(parent, int(item.id[1:])) for parent in _classes(claims.subclass_of)]
             if item.sitelinks and (link := item.sitelinks.get(site)):
                 title = page_title(link.title, capitalise=False)
-                facts.items.append((title, item.id))
-                facts.instances += [(title, number) for number in _classes(claims.instance_of)]
+                scan.items.append((title, item.id))
+                scan.instances += [(title, number) for number in _classes(claims.instance_of)]
         except (msgspec.DecodeError, ValueError) as error:
             start = line[:50].decode(errors="replace")
             raise cut_short(path, f"the line that starts {start} is not one whole item: {error}") from None
-    return facts
+    return scan
 
 
 def _classes(statements: list[_Statement]) -> list[int]:

@@ -18,11 +18,11 @@ from namelore.core.document import Entity
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Floats, Ints
 from namelore.formats.inputs.notes import HeldNotes
-from namelore.formats.inputs.source import Malformed, Source
+from namelore.formats.inputs.source import Input, Malformed
 from namelore.formats.options import DEFAULTS
 from namelore.formats.tokens.tags import OUTSIDE, TagReader, is_marked
 from namelore.text.tokens import PARAGRAPH, tokenise
-from namelore.training.neural.hub import gist, load_pretrained
+from namelore.training.neural.hub import first_line, load_pretrained
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +111,9 @@ class Classifier:
                 input_ids=ids.where(ids >= 0, self._padding), attention_mask=(ids >= 0).long()
             )
         except Exception as error:  # Each kind of model fails in a way of its own.
-            raise NameloreError(f"{self._name}: cannot be run on text ({gist(error)}). {_REMEDY}") from error
+            raise NameloreError(
+                f"{self._name}: cannot be run on text ({first_line(error)}). {_REMEDY}"
+            ) from error
         return np.asarray(output.logits.softmax(-1).cpu())
 
     def _entities(self, text: str, encoding: Any, numbers: Ints, scores: Floats) -> Iterator[Entity]:
@@ -139,7 +141,7 @@ def _read_tag_set(name: str, names: dict[int, str]) -> tuple[list[str], TagReade
     if fillers := [tag for tag in tags if has_roles and not is_marked(tag) and tag not in OUTSIDE]:
         log.warning("%s: these tags are unlike its others, and are read as O: %s.", name, ", ".join(fillers))
     tags = ["O" if tag in fillers else tag for tag in tags]
-    reader = TagReader(Source(name, io.BytesIO(), DEFAULTS, HeldNotes()))
+    reader = TagReader(Input(name, io.BytesIO(), DEFAULTS, HeldNotes()))
     try:
         reader.spans(tags)
     except Malformed as error:
@@ -152,7 +154,7 @@ def _longest_input(model: Any, tokenizer: Any) -> int:
     positions = getattr(model.config, "max_position_embeddings", None) or -1
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if (padding := getattr(table, "padding_idx", None)) is not None:
-        positions -= padding + 1  # RoBERTa and its kin count positions from after the padding's ID.
+        positions -= padding + 1  # Models like RoBERTa count positions from after the padding's ID.
     return int(min(limit for limit in (positions, tokenizer.model_max_length, _LONGEST_WINDOW) if limit > 0))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from namelore.core.errors import NameloreError
 from namelore.harvest.wikipedia.mapping import OUTSIDE, Mapping
 from namelore.harvest.wikipedia.pages import Scan
-from namelore.harvest.wikipedia.wikidata import Facts
+from namelore.harvest.wikipedia.wikidata import ItemScan
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -53,7 +53,7 @@ class AnchorName(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
-class Tally:
+class LinkDatabase:
     """Everything read so far. A title keeps the first label and ID that it is given."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
@@ -68,23 +68,23 @@ class Tally:
                 self._run("INSERT OR IGNORE INTO ids VALUES (?, ?)", (title, identifier))
 
     def add_scan(self, scan: Scan) -> None:
-        """Take one piece of a page dump. Its labels count last, in `settle`."""
+        """Take one piece of a page dump. Its labels count last, in `resolve`."""
         self._run_many("INSERT INTO links VALUES (?, ?, ?)", scan.links)
         self._run_many("INSERT INTO articles VALUES (?, ?)", scan.articles)
         self._run_many("INSERT OR REPLACE INTO redirects VALUES (?, ?)", scan.redirects)
 
-    def add_wikidata(self, dump: Iterable[Facts], mapping: Mapping) -> int:
+    def add_wikidata(self, dump: Iterable[ItemScan], mapping: Mapping) -> int:
         """Label pages by their items, and return how many items have a page.
 
         A class takes the label of its nearest mapped ancestor, since far enough up the hierarchy a town is
         also an organisation. Between ancestors as near, and among an item's classes, the earlier label wins.
         """
         items = 0
-        for facts in dump:
-            items += len(facts.items)
-            self._run_many("INSERT OR IGNORE INTO ids VALUES (?, ?)", facts.items)
-            self._run_many("INSERT INTO instances VALUES (?, ?)", facts.instances)
-            self._run_many("INSERT INTO subclasses VALUES (?, ?)", facts.subclasses)
+        for scan in dump:
+            items += len(scan.items)
+            self._run_many("INSERT OR IGNORE INTO ids VALUES (?, ?)", scan.items)
+            self._run_many("INSERT INTO instances VALUES (?, ?)", scan.instances)
+            self._run_many("INSERT INTO subclasses VALUES (?, ?)", scan.subclasses)
         self._run("CREATE INDEX by_parent ON subclasses (parent, child)")
         self._run_many("INSERT OR IGNORE INTO classes VALUES (?, ?, 0)", mapping.classes)
         step_down = """INSERT OR IGNORE INTO classes SELECT child, min(rank), depth + 1
@@ -96,7 +96,7 @@ class Tally:
         self.add_titles((title, mapping.labels[rank], None) for title, rank in ranked)
         return items
 
-    def settle(self) -> tuple[int, int]:
+    def resolve(self) -> tuple[int, int]:
         """Finish labelling and resolve redirects. Returns the counts of articles and of labelled titles."""
         self._run("INSERT OR IGNORE INTO labels SELECT * FROM articles WHERE label NOTNULL ORDER BY title")
         # A redirect with a label of its own stands for something that has no article yet.
@@ -124,12 +124,12 @@ class Tally:
 
 
 @contextmanager
-def scratch_tally(workers: int) -> Iterator[Tally]:
-    """A tally in a temporary file that has no name, and so cannot be left behind."""
+def scratch_database(workers: int) -> Iterator[LinkDatabase]:
+    """A database in a temporary file that has no name, and so cannot be left behind."""
     try:
         with closing(sqlite3.connect("")) as database:
             database.execute(f"PRAGMA threads = {workers - 1}")
-            yield Tally(database)
+            yield LinkDatabase(database)
     except sqlite3.OperationalError as error:
         raise NameloreError(
             f"The scratch database failed ({error}). Set TMPDIR to a folder on a disk with more room."

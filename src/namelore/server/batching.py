@@ -10,7 +10,7 @@ from typing import NamedTuple
 from namelore.core.document import Document
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.tagger import Tagger, batched
-from namelore.server.messages import Asked
+from namelore.server.messages import RequestOptions
 
 SHORT = 16_000
 """The most bytes of a request that shares a batch, and about the most of a batch."""
@@ -24,26 +24,34 @@ class _Request(NamedTuple):
     answer: "asyncio.Future[bytes]"
 
 
-class Lanes:
-    """Two threads. Requests that arrive while one works make its next batch, so nobody waits for a timer."""
+class BatchQueues:
+    """A queue and a thread for short requests, and another for long ones. Waiting requests form a batch."""
 
     def __init__(self, tagger: Tagger) -> None:
         self._tagger = tagger
-        self._short, self._long = _Lane(tagger), _Lane(tagger)
+        self._short, self._long = _BatchQueue(tagger), _BatchQueue(tagger)
 
     def tag(
-        self, texts: Sequence[str], asked: Asked, size: int, finish: Callable[[list[Document]], bytes]
+        self,
+        texts: Sequence[str],
+        wanted: RequestOptions,
+        size: int,
+        finish: Callable[[list[Document]], bytes],
     ) -> "asyncio.Future[bytes]":
         """What `finish` makes of the tagged texts. It too runs off the event loop."""
         options = self._tagger.options
-        given = {key: value for key in Asked.__struct_fields__ if (value := getattr(asked, key)) is not None}
+        given = {
+            key: value
+            for key in RequestOptions.__struct_fields__
+            if (value := getattr(wanted, key)) is not None
+        }
         options = replace(options, **given) if given else options
         request = _Request(texts, options, size, finish, asyncio.get_running_loop().create_future())
         (self._short if size <= SHORT else self._long).add(request)
         return request.answer
 
 
-class _Lane:
+class _BatchQueue:
     def __init__(self, tagger: Tagger) -> None:
         self._tagger = tagger
         self._thread = ThreadPoolExecutor(1, "namelore-tag")
