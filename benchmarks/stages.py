@@ -24,18 +24,14 @@ from namelore.api import loading
 from namelore.cli.app import main
 
 STAGES = {
-    "Tokens and sentences": ["runtime.verdict:tokenise", "runtime.verdict:sentence_starts"],
-    "Matching and grading": [
-        "gazetteer.snapshot:Snapshot.match",
-        "runtime.memory:Memory.recall",
-        "runtime.verdict:Verdict.evidence",
-    ],
-    "New words": ["runtime.fast.word_cache:WordCache.look_up"],
-    "The encoder's inputs, and proposing spans": ["runtime.fast.model:SpanModel.candidates"],
+    "Tokens and sentences": ["pipeline.prediction:tokenise", "pipeline.prediction:sentence_starts"],
+    "Matching and grading": ["pipeline.prediction:match", "pipeline.score:match_features"],
+    "New words": ["features.word_cache:WordCache.look_up"],
+    "The encoder's inputs, and proposing spans": ["models.fast.model:FastModel.score"],
     "Encoder": [],
     "Span classifier": [],
-    "Choosing spans, and abbreviations": ["runtime.verdict:Verdict.__init__"],
-    "Entities and IDs": ["runtime.tagger:Tagger.tag_batch"],
+    "Choosing spans, and abbreviations": ["pipeline.prediction:choose_spans"],
+    "Entities and IDs": ["pipeline.tagger:Tagger.tag_batch"],
     "Reading and writing": ["bulk.tagging:tag_files"],
 }
 spent, running, counts = Counter(), [], Counter()
@@ -67,15 +63,15 @@ def watch_stages():
 
     def load_watched(*arguments, **keywords):
         tagger = load(*arguments, **keywords)
-        model, encode = tagger.model, timed(tagger.model._tokens.run, "Encoder")
-        weights = [array for name, array in model.arrays.items() if name.startswith("weights.tokens.")]
+        model, encode = tagger.model, timed(tagger.model._tokens, "Encoder")
+        weights = [array for name, array in model.data.arrays.items() if name.startswith("weights.tokens.")]
         products = sum(array.size for array in weights if array.ndim == 2)
 
-        def encode_counted(outputs, feed):
-            counts["products"] += products * len(feed["inputs"])
-            return encode(outputs, feed)
+        def encode_counted(inputs, *neighbours):
+            counts["products"] += products * len(inputs)
+            return encode(inputs, *neighbours)
 
-        model._tokens.run, model._spans.run = encode_counted, timed(model._spans.run, "Span classifier")
+        model._tokens, model._spans = encode_counted, timed(model._spans, "Span classifier")
         return tagger
 
     loading.load = load_watched

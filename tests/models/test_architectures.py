@@ -266,7 +266,7 @@ def test_a_seed_repeats_with_partial_records_and_no_dev_text(system, fit):
 @pytest.mark.parametrize("system", CONFIGS)
 def test_the_export_agrees_with_pytorch(system, trained, monkeypatch):
     monkeypatch.setattr(encoder, "has_bfloat16", lambda device: False)
-    monkeypatch.setattr(encoder, "MOST_REMEMBERED", 0)
+    monkeypatch.setattr(encoder, "MOST_CACHED", 0)
     tagger, [(learner, batcher, *_)] = trained(system)
     examples = batcher.dataset
     with torch.no_grad():
@@ -322,7 +322,7 @@ def test_the_span_limit_is_reported_and_grows_to_the_coverage(fit, caplog):
 
 
 def test_only_a_fine_tuned_encoder_changes(trained, bert):
-    first = encoder.Encoder(bert, encoder.EncoderUse()).model.embeddings.word_embeddings.weight
+    first = encoder.Encoder(bert, encoder.EncoderSettings()).model.embeddings.word_embeddings.weight
     for system, is_frozen in ((FROZEN, True), ("transformer", False)):
         model = trained(system)[1][0][0].graphs["encoder"].model
         assert torch.equal(model.embeddings.word_embeddings.weight, first) == is_frozen
@@ -348,6 +348,12 @@ def test_a_transformer_with_no_rate_keeps_its_default_encoder_frozen(fit, bert, 
 def test_a_setting_that_would_do_nothing_is_refused(fit, changes, message):
     with pytest.raises(NameloreError, match=message):
         fit("ann", changes=changes)
+
+
+def test_a_network_trained_on_single_letters_tags_sentences(fit):
+    data = [Document("X", [Entity(0, 1, "X", "drug")])] * 2
+    tagger = fit("lstm-crf", data, {"matches": True}, dev=None)
+    assert found(tagger.tag_batch(["X", *TEXTS])[0]) == [(0, 1, "drug")]
 
 
 def test_diverged_training_gives_no_model(fit):

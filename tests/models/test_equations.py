@@ -250,7 +250,7 @@ def parser(options, dataset):
 
 def parse(parser, padded, row, choose):
     """A stack LSTM on a Python list. Return each action's log-chance, and the mentions with their steps."""
-    reader, stepper, length = parser.graphs["network"], parser.stepper, LENGTHS[row]
+    reader, parser_step, length = parser.graphs["network"], parser.parser_step, LENGTHS[row]
     inputs = reader.inputs(as_tensors(parser.featuriser.words.feed(padded), "cpu"))[row, :length]
     stack, history, shifted, action, logs, mentions = [], None, 0, SHIFT, [torch.zeros(())], {}
     kinds = [SHIFT] + [kind for kind in (UNARY, REDUCE, TEMPORARY) for _ in range(LABELS)]
@@ -261,15 +261,15 @@ def parse(parser, padded, row, choose):
         else:
             right, _, origin = stack.pop()
             left, _, origin = (torch.zeros(4), None, origin) if kind == UNARY else stack.pop()
-            tree = stepper.composers(torch.cat([left, right])).view(-1, 4)[action - 1].tanh()
+            tree = parser_step.composers(torch.cat([left, right])).view(-1, 4)[action - 1].tanh()
             if kind != TEMPORARY:
                 mentions[origin[0], shifted, (action - 1) % LABELS] = sum(logs[origin[1] :]).exp().item()
-        stack.append((tree, stepper.stack(tree, stack[-1][1] if stack else None), origin))
-        recent, history = stepper.history(stepper.actions(torch.tensor([action])), history)
+        stack.append((tree, parser_step.stack(tree, stack[-1][1] if stack else None), origin))
+        recent, history = parser_step.history(parser_step.actions(torch.tensor([action])), history)
         buffer = reader.buffer(inputs[shifted:].flip(0))[0][-1] if shifted < length else torch.zeros(5)
         joins = len(stack) > 1 and kind != TEMPORARY
         legal = torch.tensor([True, kind == SHIFT, joins, joins and shifted < length])[kinds]
-        logits = stepper.output(torch.cat([buffer, stack[-1][1][0], recent[0]])).masked_fill(
+        logits = parser_step.output(torch.cat([buffer, stack[-1][1][0], recent[0]])).masked_fill(
             ~legal, -torch.inf
         )
         action = choose(len(logs), logits)

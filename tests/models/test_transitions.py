@@ -2,7 +2,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from namelore.models.papers.transition.system import SHIFT, Machine, in_step, label_of, oracle
+from namelore.models.papers.transition.system import SHIFT, ParserState, label_of, oracle, pad_actions
 
 LABELS = 2
 
@@ -19,10 +19,10 @@ def every_forest(length):
             yield forest
 
 
-def built(machine):
-    forests = [[] for _ in machine.lengths]
-    for at in zip(*machine.mentions(), strict=True):
-        forests[at[1]].append((machine.starts[at], machine.ends[at], label_of(machine.actions[at], LABELS)))
+def built(parser):
+    forests = [[] for _ in parser.lengths]
+    for at in zip(*parser.mentions(), strict=True):
+        forests[at[1]].append((parser.starts[at], parser.ends[at], label_of(parser.actions[at], LABELS)))
     return [sorted(forest, key=lambda span: (span[0], -span[1])) for forest in forests]
 
 
@@ -30,12 +30,12 @@ def test_the_oracle_round_trips_every_forest_by_legal_actions():
     cases = [(length, forest) for length in (1, 2, 3, 4) for forest in every_forest(length)]
     sequences = [oracle(length, forest, LABELS) for length, forest in cases]
     assert all(len(actions) < 3 * length for actions, (length, _) in zip(sequences, cases, strict=True))
-    machine = Machine(np.array([length for length, _ in cases]), LABELS)
-    for actions in in_step(sequences):
-        assert machine.legal()[np.arange(len(cases)), actions].all()
-        machine.apply(actions)
-    assert not machine.running.any()
-    assert built(machine) == [forest for _, forest in cases]
+    parser = ParserState(np.array([length for length, _ in cases]), LABELS)
+    for actions in pad_actions(sequences):
+        assert parser.legal()[np.arange(len(cases)), actions].all()
+        parser.apply(actions)
+    assert not parser.running.any()
+    assert built(parser) == [forest for _, forest in cases]
 
 
 def test_a_long_mention_branches_left_through_temporary_nodes():
@@ -47,11 +47,11 @@ def test_a_long_mention_branches_left_through_temporary_nodes():
 def test_any_legal_actions_end_in_a_forest():
     random = np.random.default_rng(0)
     lengths = random.integers(1, 9, 300)
-    machine = Machine(lengths, LABELS)
-    while machine.running.any():
-        legal = machine.legal()
-        machine.apply((random.random(legal.shape) * legal).argmax(1))
-    forests = built(machine)
+    parser = ParserState(lengths, LABELS)
+    while parser.running.any():
+        legal = parser.legal()
+        parser.apply((random.random(legal.shape) * legal).argmax(1))
+    forests = built(parser)
     assert sum(map(len, forests)) > 1000
     for length, forest in zip(lengths, forests, strict=True):
         assert all(0 <= start < end <= length for start, end, _ in forest)

@@ -31,7 +31,7 @@ class FeatureSet:
     rich: bool
     """Whether to add spelling, parts of listed names, grades of match, and the label prior."""
     spelling: bool = False
-    """Whether to add spelling even so."""
+    """Whether to add spelling where `rich` is off."""
 
     @property
     def window(self) -> int:
@@ -71,7 +71,7 @@ def _by_place(
     for bag in range(len(bounds) - 1):
         word, place = divmod(bag, window)
         for at in range(offsets[word], offsets[word + 1] if rich else offsets[word] + 1):
-            # Character n-grams, the features that share out a weight, describe only the token itself.
+            # Character n-grams, the only features with a weight below 1, describe only the token itself.
             if place == reach or weights[at] == 1:
                 keys[count], kept[count] = mix(hashes[at], place), weights[at]
                 count += 1
@@ -88,10 +88,8 @@ def around(values: Ints, opens: Flags, reach: int) -> Ints:
         for step in range(1, min(reach, token) + 1):
             if opens[token - step + 1]:
                 break
-            result[token, reach - step], result[token - step, reach + step] = (
-                values[token - step],
-                values[token],
-            )
+            result[token, reach - step] = values[token - step]
+            result[token - step, reach + step] = values[token]
     return result
 
 
@@ -132,10 +130,8 @@ def _match_pairs(opens: Flags, matches: MatchFeatures, rich: bool) -> Ints:
             continue  # The token lies in another sentence.
         for grade in (0, 1 + matches.grades[match]):
             if rich or not grade:
-                matched[count, 0] = token
-                matched[count, 1] = (matches.channels[match] * MATCH_ROWS[0] + grade) * MATCH_ROWS[
-                    1
-                ] + position
+                group = matches.channels[match] * MATCH_ROWS[0] + grade
+                matched[count, 0], matched[count, 1] = token, group * MATCH_ROWS[1] + position
                 count += 1
     return matched[:count]
 

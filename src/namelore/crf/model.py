@@ -36,7 +36,7 @@ FLOOR = 0.02
 WINDOW = 16_384
 """About how many tokens are scored at once."""
 LONG_CHAIN, LONGEST_CHAIN = 500, 5000
-"""A chain is a paragraph. Past the first length it ends with its sentence, and at the second anywhere."""
+"""A chain is a paragraph, cut at the next sentence after LONG_CHAIN tokens or at LONGEST_CHAIN."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _add_words(scores: Floats, table: Floats, words: Ints) -> None:
                 total[tag] += row[tag]
 
 
-class TokenChances(NamedTuple):
+class TokenMarginals(NamedTuple):
     start: int
     end: int
     text: str
@@ -147,16 +147,16 @@ class TokenChances(NamedTuple):
     """By tag, such as O and B-PER."""
 
 
-def token_marginals(tagger: Tagger, text: str) -> list[TokenChances]:
+def token_marginals(tagger: Tagger, text: str) -> list[TokenMarginals]:
     """The probability of each tag at each token of a text, under a CRF and its lists as they now stand."""
     if not isinstance(tagger.model, CrfModel):
         raise NameloreError("Only a CRF has token marginals. Train one with --arch crf.")
-    _, tokens, opens_sentence, listed, *_ = tagger.predict([text])
+    prediction = tagger.predict([text])
+    tokens, opens_sentence = prediction.tokens, prediction.opens_sentence
     tags = ["O", *(f"{place}-{label}" for label in tagger.channels.labels for place in "BI")]
-    rows = tagger.model.tag_marginals(
-        tokens, opens_sentence, match_features(tagger.model, tokens, opens_sentence, listed)
-    )
+    matches = match_features(tagger.model, tokens, opens_sentence, prediction.listed)
+    rows = tagger.model.tag_marginals(tokens, opens_sentence, matches)
     return [
-        TokenChances(start, end, text[start:end], dict(zip(tags, row.tolist(), strict=True)))
+        TokenMarginals(start, end, text[start:end], dict(zip(tags, row.tolist(), strict=True)))
         for start, end, row in zip(tokens.starts.tolist(), tokens.ends.tolist(), rows, strict=True)
     ]

@@ -44,7 +44,7 @@ class Sentence(NamedTuple):
     end: int
     entities: list[Entity]
     words: int
-    """What white space separates."""
+    """How many words it has, split at white space."""
     tagged: int
     """The words that an entity touches."""
 
@@ -73,10 +73,10 @@ def sentences(document: Document) -> Iterator[Sentence]:
     cuts = tokens.starts[sentence_starts(tokens)][1:]
     bounds = [0, *cuts[~is_inside[cuts]].tolist(), len(text)]
     firsts = [bisect_left(entities, bound, key=lambda entity: entity.start) for bound in bounds]
-    marks = is_tagged.tobytes()
+    flags = is_tagged.tobytes()
     for start, end, first, beyond in zip(bounds, bounds[1:], firsts, firsts[1:], strict=False):
         words = [word.span() for word in _WORD.finditer(text, start, end)]
-        tagged = sum(1 in marks[left:right] for left, right in words)
+        tagged = sum(1 in flags[left:right] for left, right in words)
         yield Sentence(start, end, entities[first:beyond], len(words), tagged)
 
 

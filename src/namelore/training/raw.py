@@ -1,4 +1,4 @@
-"""Raw text as training holds it: sentences and paragraphs, up to a limit."""
+"""Raw text for training: reading it into memory up to a limit, sampling it, and splitting sentences."""
 
 import logging
 import re
@@ -22,20 +22,22 @@ _PIECE = re.compile(r".{1,5000}(?:\n\s?\n|\Z)|.{1,5000}\n|.{1,5000}\s|.{1,5000}"
 def hold(documents: Iterable[Document], seed: int) -> list[str]:
     """The distinct texts of a stream. Past MOST_CHARACTERS, a random sample that is spread over all of it."""
     random = np.random.default_rng(seed)
-    luck: dict[str, float] = {}
-    size, bar = 0, 1.0
+    priorities: dict[str, float] = {}
+    size, cutoff = 0, 1.0
     for document in documents:
         text = document.text
         for piece in _PIECE.findall(text) if len(text) > 100_000 else [text]:
-            if piece.strip() and piece not in luck and (drawn := random.random()) < bar:
-                luck[piece], size = drawn, size + len(piece)
-            while size > MOST_CHARACTERS and len(luck) > 1:
-                bar *= 0.8
-                luck = {text: drawn for text, drawn in luck.items() if drawn < bar} or {piece: 0.0}
-                size = sum(map(len, luck))
-    if bar < 1:
-        log.info("Using a random %.0f%% of the raw text: %s characters", 100 * bar, f"{size:,}")
-    return list(luck)
+            if piece.strip() and piece not in priorities and (drawn := random.random()) < cutoff:
+                priorities[piece], size = drawn, size + len(piece)
+            while size > MOST_CHARACTERS and len(priorities) > 1:
+                cutoff *= 0.8
+                priorities = {text: drawn for text, drawn in priorities.items() if drawn < cutoff} or {
+                    piece: 0.0
+                }
+                size = sum(map(len, priorities))
+    if cutoff < 1:
+        log.info("Using a random %.0f%% of the raw text: %s characters", 100 * cutoff, f"{size:,}")
+    return list(priorities)
 
 
 def sample(texts: Sequence[str], characters: int, seed: int) -> list[str]:
@@ -57,11 +59,11 @@ def sentences(texts: Iterable[str | Document]) -> Iterator[tuple[list[str], Ints
 
 def new_sentences(texts: Sequence[str], known: Sequence[Document]) -> list[str]:
     """The texts' distinct sentences, less those of the known documents."""
-    met = {key for _, keys in sentences(known) for key in keys.tolist()}
+    seen = {key for _, keys in sentences(known) for key in keys.tolist()}
     new = []
     for strings, keys in sentences(texts):
         for string, key in zip(strings, keys.tolist(), strict=True):
-            if key not in met:
-                met.add(key)
+            if key not in seen:
+                seen.add(key)
                 new.append(string)
     return new

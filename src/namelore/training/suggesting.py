@@ -13,14 +13,13 @@ from namelore.text.tokens import run_keys
 
 SHORTEST, LONGEST = 4, 80
 """In tokens. Outside these a sentence says too little or costs too much."""
-AT_ODDS = 0.3
-"""What a disagreement between list and model is worth, beside 1 for a span at even odds."""
+DISAGREEMENT = 0.3
+"""What a disagreement between list and model weighs. A span of probability 0.5 weighs 1."""
 
 
-def _doubts(tagger: Tagger, sentences: Sequence[str]) -> tuple[Ints, Ints, Array, Ints]:
-    """Return the sentence, key and weight of every doubtful string, and the sentences' lengths."""
-    prediction = tagger.predict(sentences)
-    _, tokens, _, (matches, policies), (spans, probabilities), chosen, links = prediction
+def _uncertain_spans(tagger: Tagger, sentences: Sequence[str]) -> tuple[Ints, Ints, Array, Ints]:
+    """Return the sentence, key and weight of every uncertain span, and the sentences' lengths."""
+    _, tokens, _, (matches, policies), (spans, probabilities), chosen, links = tagger.predict(sentences)
     best = probabilities.max(1)
     is_refused = policies.listed_label[matches.sources] >= 0
     is_refused[links[links >= 0]] = False
@@ -28,7 +27,7 @@ def _doubts(tagger: Tagger, sentences: Sequence[str]) -> tuple[Ints, Ints, Array
     is_unlisted = (links < 0) & bool(len(matches.starts))
     starts = np.r_[spans[:, 0], matches.starts[is_refused], chosen.starts[is_unlisted]]
     ends = np.r_[spans[:, 1], matches.ends[is_refused], chosen.ends[is_unlisted]]
-    weights = np.r_[4 * best * (1 - best), np.full(len(starts) - len(spans), AT_ODDS)]
+    weights = np.r_[4 * best * (1 - best), np.full(len(starts) - len(spans), DISAGREEMENT)]
     owners = np.asarray(tokens.text_firsts.searchsorted(starts, "right") - 1)
     order = np.argsort(owners, kind="stable")
     order = order[weights[order] > 0.05]
@@ -41,21 +40,21 @@ def _doubts(tagger: Tagger, sentences: Sequence[str]) -> tuple[Ints, Ints, Array
 
 
 def suggest(tagger: Tagger, sentences: Sequence[str], count: int) -> list[str]:
-    """Greedily pick the sentences that settle the most doubt, best first.
+    """Greedily pick the sentences that resolve the most uncertainty, best first.
 
-    A string counts for more the more often it is in doubt, and for nothing once a picked sentence has it.
+    A string counts for more the more often it is uncertain, and for nothing once a picked sentence has it.
     That keeps the picks unlike each other.
     """
     parts, done = [], 0
     for batch in batched(counted(sentences, "Weighing sentences")):
-        owners, *rest = _doubts(tagger, batch)
+        owners, *rest = _uncertain_spans(tagger, batch)
         parts.append((owners + done, *rest))
         done += len(batch)
     if not parts:
         return []
     owners, keys, weights, lengths = map(np.concatenate, zip(*parts, strict=True))
     strings = np.unique(keys, return_inverse=True)[1]
-    worth = 1 + np.log1p(np.bincount(strings, weights) / math.e)
+    value = 1 + np.log1p(np.bincount(strings, weights) / math.e)
     bounds = offsets_of(np.bincount(owners, minlength=len(sentences)))
     fits = (lengths >= SHORTEST) & (lengths <= LONGEST)
     scale = -np.where(fits, 1, 1e-6) / np.sqrt(lengths + 10)
@@ -63,11 +62,11 @@ def suggest(tagger: Tagger, sentences: Sequence[str], count: int) -> list[str]:
     def cost(sentence: int) -> float:
         own = slice(bounds[sentence], bounds[sentence + 1])
         distinct, first = np.unique(strings[own], return_index=True)
-        return float(weights[own][first] @ worth[distinct] * scale[sentence])
+        return float(weights[own][first] @ value[distinct] * scale[sentence])
 
-    # A sentence's gain only ever falls, so a stale one is a bound, and only the head needs a fresh look.
-    stale = np.bincount(owners, weights * worth[strings], len(sentences)) * scale
-    queue, picked = sorted(zip(stale.tolist(), range(len(sentences)), strict=True)), list[str]()
+    # Lazy greedy selection: a sentence's gain only falls, so only the head of the queue is recomputed.
+    costs = np.bincount(owners, weights * value[strings], len(sentences)) * scale
+    queue, picked = sorted(zip(costs.tolist(), range(len(sentences)), strict=True)), list[str]()
     while queue and len(picked) < count:
         _, sentence = heapq.heappop(queue)
         fresh = cost(sentence)
@@ -75,5 +74,5 @@ def suggest(tagger: Tagger, sentences: Sequence[str], count: int) -> list[str]:
             heapq.heappush(queue, (fresh, sentence))
         else:
             picked.append(sentences[sentence])
-            worth[strings[bounds[sentence] : bounds[sentence + 1]]] = 0
+            value[strings[bounds[sentence] : bounds[sentence + 1]]] = 0
     return picked

@@ -1,4 +1,4 @@
-"""Word vectors from raw text: the leading singular vectors of words' association with their neighbours."""
+"""Word vectors from raw text: a truncated SVD of the words' PPMI with their neighbours."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -16,10 +16,10 @@ from namelore.text.tokens import LOWER, PARAGRAPH, TITLE, tokenise
 DIMENSIONS = 60
 MOST_WORDS = 150_000
 CONTEXT_WORDS = 10_000
-PLACED = (-2, -1, 1, 2)
-"""Neighbours that count by their place. They tell a word's part in a sentence."""
-NEARBY = (3, 4, 5)
-"""Distances at which neighbours count alike, on either side. They tell a word's topic."""
+POSITIONAL = (-2, -1, 1, 2)
+"""Offsets of the neighbours that are counted by position. They capture syntax."""
+TOPICAL = (3, 4, 5)
+"""Distances at which neighbours count alike, on either side. They capture topic."""
 
 
 def learn_vectors(texts: Sequence[str], seed: int) -> WordVectors:
@@ -36,22 +36,22 @@ def learn_vectors(texts: Sequence[str], seed: int) -> WordVectors:
     if size < 4 * DIMENSIONS:
         return NO_VECTORS
     ranks = np.argsort(by_count).astype(np.int32)[words]
-    meaning = _factorise(
-        _association(ranks, np.cumsum(opens, dtype=np.int32), size), np.random.default_rng(seed)
-    )
+    factors = _factorise(_ppmi(ranks, np.cumsum(opens, dtype=np.int32), size), np.random.default_rng(seed))
 
     lower, title, cased = (
         np.bincount(ranks[which], minlength=size)[:size]
         for which in (cases == LOWER, cases == TITLE, cases > 0)
     )
-    rarity = np.log(counts[by_count[:size]] / len(keys)) / 4 + 3
-    habits = np.stack([np.ones(size), rarity, (2 * lower - cased) / (cased + 1), title / (cased + 1)], 1)
+    frequency = np.log(counts[by_count[:size]] / len(keys)) / 4 + 3
+    statistics = np.stack(
+        [np.ones(size), frequency, (2 * lower - cased) / (cased + 1), title / (cased + 1)], 1
+    )
     order = np.argsort(distinct[by_count[:size]])
-    values = np.c_[meaning, 2 * habits][order].astype(np.float32)
+    values = np.c_[factors, 2 * statistics][order].astype(np.float32)
     return WordVectors(*key_table(distinct[by_count[:size]][order]), values)
 
 
-def _association(ranks: Array, paragraphs: Array, size: int) -> sparse.csr_array:
+def _ppmi(ranks: Array, paragraphs: Array, size: int) -> sparse.csr_array:
     """Positive pointwise mutual information of words with (place, neighbour), smoothed for rare ones."""
     contexts = min(size, CONTEXT_WORDS)
 
@@ -65,9 +65,9 @@ def _association(ranks: Array, paragraphs: Array, size: int) -> sparse.csr_array
         pairs = ranks[own][kept], ranks[other][kept]
         return sparse.csr_array((np.ones(len(pairs[0]), np.float32), pairs), (size, contexts))
 
-    topic = reduce(add, (count(side * distance) for distance in NEARBY for side in (-1, 1)))
+    topic = reduce(add, (count(side * distance) for distance in TOPICAL for side in (-1, 1)))
     blocks = []
-    for block, weight in (*((count(place), 1 / abs(place) ** 0.5) for place in PLACED), (topic, 0.4)):
+    for block, weight in (*((count(place), 1 / abs(place) ** 0.5) for place in POSITIONAL), (topic, 0.4)):
         pairs, smoothed = block.tocoo(), block.sum(0) ** 0.75
         expected = block.sum(1)[pairs.row] * smoothed[pairs.col] / smoothed.sum()
         pairs.data = (weight * np.maximum(np.log(pairs.data / expected), 0)).astype(np.float32)
@@ -77,13 +77,16 @@ def _association(ranks: Array, paragraphs: Array, size: int) -> sparse.csr_array
 
 
 def _factorise(matrix: sparse.csr_array, random: np.random.Generator) -> Array:
-    """Rows of the same length from a randomised singular value decomposition (Halko et al. 2011)."""
+    """Rows of the same length from a randomised singular value decomposition (Halko et al. 2011).
+
+    SciPy's `svds` is slower, and on text of low rank it fails or does not repeat with a seed.
+    """
     matrix = sparse.diags_array((matrix.power(2).sum(1) + 1e-6) ** -0.25).astype(np.float32) @ matrix
     rows = random.standard_normal((matrix.shape[0], DIMENSIONS + 20), np.float32)
     for _ in range(3):
         rows = matrix @ (matrix.T @ rows)
-        strengths, turn = np.linalg.eigh(rows.T.astype(np.float64) @ rows)
-        rows = rows @ (turn / np.sqrt(np.maximum(strengths, 1e-12))).astype(np.float32)
+        eigenvalues, eigenvectors = np.linalg.eigh(rows.T.astype(np.float64) @ rows)
+        rows = rows @ (eigenvectors / np.sqrt(np.maximum(eigenvalues, 1e-12))).astype(np.float32)
     vectors = rows[:, -DIMENSIONS:] - rows[:, -DIMENSIONS:].mean(0)
     result: Array = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9) * DIMENSIONS**0.5
     return result

@@ -17,12 +17,11 @@ _AT_ONCE = 4096
 
 
 def lexicon_of(dataset: Dataset, seed: int) -> Lexicon:
-    listed = build_lexicon(dataset.lists)
-    return _joined([listed, clusters(dataset.vectors, seed)])
+    return _joined([build_lexicon(dataset.lists), clusters(dataset.vectors, seed)])
 
 
 def clusters(vectors: WordVectors, seed: int) -> Lexicon:
-    """The form in which a linear model can use vectors. These roles are negative, and a list's are not."""
+    """Each word's clusters, as negative roles so that they differ from those that lists give."""
     random = np.random.default_rng(seed)
     return _joined(
         Lexicon(vectors.keys, vectors.buckets, -size - _k_means(vectors.values, size, random))
@@ -38,7 +37,7 @@ def _joined(parts: Iterable[Lexicon]) -> Lexicon:
 
 
 def _k_means(points: Floats, size: int, random: np.random.Generator) -> Ints:
-    """Each point's cluster, by the angle to its centre."""
+    """Each point's cluster, by cosine. SciPy's `kmeans2` holds all distances at once, and is slower."""
     centres = points[random.choice(len(points), size, replace=False)]
     for _ in range(_ROUNDS):
         centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-9

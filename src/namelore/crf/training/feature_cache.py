@@ -18,12 +18,12 @@ from namelore.features.bags import Bags
 from namelore.features.words import Lexicon, known_features
 from namelore.training.dataset import BLOCK_TOKENS, Dataset
 
-_DRAWS = 1 << 24
+_RANDOM_RANGE = 1 << 24
 
 
 class FeatureCache(NamedTuple):
     bags: Bags
-    """One for each word and place, then one for each token's pairs and matches. Word 0 is the edge."""
+    """One for each word and place, then one for each token's pairs and matches. Word 0 is padding."""
     frequency: Floats
     """For each of the bags' rows, about how many blocks of the training text have it."""
     sources: Ints
@@ -74,10 +74,10 @@ def _document_frequencies(values: Ints) -> tuple[Ints, Ints]:
 def gather(
     cache: FeatureCache, places: Ints, forget: float, dropout: float, seed: int
 ) -> tuple[Ints, Ints, Floats]:
-    """A bag of every feature of each chosen token, with some hidden.
+    """A bag of every feature of each chosen token, after feature dropout.
 
-    A feature of document frequency n is hidden with probability forget / (forget + n), a word's rare
-    features all at once, so that training meets unknown words as often as tagging does. Any is hidden with
+    A feature of document frequency n is dropped with probability forget / (forget + n), a word's rare
+    features all at once, so that training meets unknown words as often as tagging does. Any is dropped with
     probability `dropout`.
     """
     (all_rows, bounds, all_weights), frequency, sources = cache
@@ -87,20 +87,20 @@ def gather(
             size += bounds[sources[token, source] + 1] - bounds[sources[token, source]]
     rows, weights = np.empty(size, np.int64), np.empty(size, np.float32)
     offsets = np.zeros(len(places) + 1, np.int64)
-    count, scale, least_draw = 0, np.float32(1 / (1 - dropout)), int(dropout * _DRAWS)
+    count, scale, least_bits = 0, np.float32(1 / (1 - dropout)), int(dropout * _RANDOM_RANGE)
     for number, token in enumerate(places):
         for source in range(sources.shape[1]):
-            # Token plus place is the same wherever one use of a word is seen from, and so is its draw.
+            # token + source identifies one occurrence of a word, so all windows drop it together.
             state = mix(np.int64(seed), token + source)
-            least_frequency = forget * (_DRAWS / (_draw(state) + 1) - 1)
+            least_frequency = forget * (_RANDOM_RANGE / (_random_bits(state) + 1) - 1)
             state = mix(state, source)
             for at in range(bounds[sources[token, source]], bounds[sources[token, source] + 1]):
                 rows[count], weights[count] = all_rows[at], all_weights[at] * scale
-                count += (frequency[at] >= least_frequency) & (_draw(mix(state, at)) >= least_draw)
+                count += (frequency[at] >= least_frequency) & (_random_bits(mix(state, at)) >= least_bits)
         offsets[number + 1] = count
     return rows[:count], offsets, weights[:count]
 
 
 @kernel
-def _draw(key: Key) -> Key:
-    return (key >> 40) & (_DRAWS - 1)
+def _random_bits(key: Key) -> Key:
+    return (key >> 40) & (_RANDOM_RANGE - 1)

@@ -1,4 +1,4 @@
-"""Fitting the CRF: a few passes of Adagrad over small batches, with features hidden at random."""
+"""Fitting the CRF: a few passes of Adagrad over small batches, with feature dropout."""
 
 import logging
 import math
@@ -33,11 +33,11 @@ log = logging.getLogger(__name__)
 
 MOST_LABELS = {1: 200, 2: 30}
 """By order. The time for a token grows with the square of the labels, or with their cube."""
-_ANY_PATH = 1e-3
+_VITERBI_THRESHOLD = 1e-3
 """A threshold that keeps the whole of the best path."""
-_SETTLED = 3e-3
-"""A token whose gradient is smaller changes no weight. Most tokens soon are settled."""
-_DAMPING = 0.03
+_LEAST_GRADIENT = 3e-3
+"""A token whose gradient is smaller is skipped, as most tokens soon are."""
+_INITIAL_ACCUMULATOR = 0.03
 """Added to Adagrad's sum of squares, so that a tiny first gradient is no full step."""
 
 
@@ -62,7 +62,7 @@ class CrfSettings:
 
 
 PAPER = CrfSettings("paper", order=2, decoding="viterbi", rate=0.4, forget=0.0, dropout=0.0)
-"""With four features for a token, none can be spared."""
+"""A token has only four features here, so there is no feature dropout."""
 
 
 def settings_of(options: TrainOptions) -> CrfSettings:
@@ -98,11 +98,10 @@ def fit(dataset: Dataset, options: TrainOptions, settings: CrfSettings) -> CrfMo
 
 
 class CrfLearner:
-    """Holds the weights. At second order a transition has one for its tags and one for the last two."""
+    """Holds the weights. A second-order transition sums two: for its three tags, and for the last two."""
 
     def __init__(self, dataset: Dataset, settings: CrfSettings, seed: int) -> None:
-        self.settings = settings
-        self.dataset = dataset
+        self.dataset, self.settings = dataset, settings
         features = replace(FEATURE_SETS[settings.features], spelling=settings.spelling)
         self.config = config = CrfConfig(features, settings.order, settings.decoding)
         self.lexicon = lexicon_of(dataset, seed) if config.features.rich else build_lexicon([])
@@ -113,12 +112,12 @@ class CrfLearner:
         self.table = np.zeros(
             (match_rows(len(dataset.channels)) + len(self.vocabulary.keys), tags), np.float32
         )
-        self.squares = np.full_like(self.table, _DAMPING)
+        self.squares = np.full_like(self.table, _INITIAL_ACCUMULATOR)
         grams = self.chain.grams
         self.parts = np.stack([grams[:, -2] * tags + grams[:, -1], tags**2 + np.arange(len(grams))])
         self.parts = self.parts[: config.order]
         self.transition_weights = np.zeros(self.parts.max() + 1)
-        self.transition_squares = np.full_like(self.transition_weights, _DAMPING)
+        self.transition_squares = np.full_like(self.transition_weights, _INITIAL_ACCUMULATOR)
 
     def transitions(self) -> Array:
         weights: Array = self.transition_weights[self.parts].sum(0)
@@ -129,8 +128,8 @@ class CrfLearner:
         _, by_score, by_transition = chains.loss(
             self.chain, sum_bags(self.table, *bags), self.transitions(), bounds, self.gold[places]
         )
-        _descend(self.table, self.squares, *bags, by_score, rate)
-        _descend_transitions(
+        _adagrad(self.table, self.squares, *bags, by_score, rate)
+        _adagrad_transitions(
             self.transition_weights, self.transition_squares, self.parts, by_transition, rate
         )
 
@@ -142,16 +141,16 @@ class CrfLearner:
         return decode(self.chain, scores, self.transitions(), bounds, NO_SPANS, self.config.decoding)
 
     def tune(self, precision: float | None) -> Tuned:
-        threshold = _ANY_PATH if self.config.decoding == "viterbi" else None
+        threshold = _VITERBI_THRESHOLD if self.config.decoding == "viterbi" else None
         return tune(self.dataset, self.predict, precision, threshold=threshold)
 
     def arrays(self) -> dict[str, Array]:
-        """What a CrfModel holds: the weights that matter, and those for names added later."""
+        """The arrays of a CrfModel: the pruned weights, with those for names added later filled in."""
         first_row = len(self.table) - len(self.vocabulary.keys)
         kept = np.abs(self.table).max(1) > self.settings.prune
         kept[:first_row] = True
         table, vocabulary = self.table[kept], key_table(self.vocabulary.keys[kept[first_row:]])
-        _trust_added_names(table[:first_row].reshape(-1, *MATCH_ROWS, table.shape[1]), self.settings.trust)
+        _weigh_added_names(table[:first_row].reshape(-1, *MATCH_ROWS, table.shape[1]), self.settings.trust)
         return {
             "table": table,
             "transitions": self.transitions(),
@@ -168,10 +167,10 @@ def _outermost_tags(dataset: Dataset) -> Ints:
     return chains.tags_of(spans.take(is_outer), len(dataset.gold.unknown), dataset.gold.unknown)
 
 
-def _trust_added_names(rows: Floats, trust: float) -> None:
+def _weigh_added_names(rows: Floats, trust: float) -> None:
     """Fill in the channels for names added later. `rows` is (channel, grade, position, tag).
 
-    Training never sees them. In a log-linear model, matches that is independent of the text adds its
+    Training never sees them. In a log-linear model, evidence that is independent of the text adds its
     log-likelihood ratio to the scores, so these weights need no learning.
     """
     for label in range(rows.shape[-1] // 2):
@@ -181,24 +180,24 @@ def _trust_added_names(rows: Floats, trust: float) -> None:
 
 
 @kernel
-def _descend_transitions(
+def _adagrad_transitions(
     transition_weights: Array, squares: Array, parts: Ints, by_transition: Array, rate: float
 ) -> None:
     gradient = np.zeros(len(transition_weights))
     for part in parts:
-        for transition, link in enumerate(part):
-            gradient[link] += by_transition[transition]
-    for link in range(len(transition_weights)):
-        squares[link] += gradient[link] ** 2
-        transition_weights[link] -= rate * gradient[link] / np.sqrt(squares[link])
+        for transition, weight in enumerate(part):
+            gradient[weight] += by_transition[transition]
+    for weight in range(len(transition_weights)):
+        squares[weight] += gradient[weight] ** 2
+        transition_weights[weight] -= rate * gradient[weight] / np.sqrt(squares[weight])
 
 
 @kernel
-def _descend(
+def _adagrad(
     table: Floats, squares: Floats, rows: Ints, offsets: Ints, weights: Floats, gradients: Floats, rate: float
 ) -> None:
     for token, gradient in enumerate(gradients):
-        if gradient.max() > _SETTLED:
+        if gradient.max() > _LEAST_GRADIENT:
             for at in range(offsets[token], offsets[token + 1]):
                 row, square, weight = table[rows[at]], squares[rows[at]], weights[at]
                 for tag in range(len(row)):

@@ -1,4 +1,4 @@
-"""What a network is shown of a padded batch."""
+"""The featuriser: from a padded batch to the network's input arrays."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Featuriser:
         return feed
 
     def _match_rows(self, padded: PaddedBatch, matches: MatchFeatures) -> Feed:
-        """Pairs of a target and a row of the match embeddings, for cells under a match and matched spans."""
+        """Pairs of (cell, match embedding) for matched tokens, and of (span, match embedding)."""
         which, spans = padded.locate(matches.starts, matches.ends)
         starts, ends = spans.T.copy()
         own = matches.take(which)._replace(starts=starts, ends=ends)
@@ -59,7 +59,7 @@ class Featuriser:
         if self.gazetteer:
             arrays |= {f"gazetteer.{name}": array for name, array in self.gazetteer._asdict().items()}
         if self.pieces:
-            config["pieces"] = [self.pieces.limit, self.pieces.filler]
+            config["pieces"] = [self.pieces.limit, self.pieces.unknown_id]
             arrays["tokenizer"] = self.pieces.description
         return config, arrays
 

@@ -27,10 +27,10 @@ WINDOW, MARGIN = 200, 32
 BATCH_TOKENS = 1024
 ADDED_ODDS = 100.0
 """For a network that sees no matches: the factor by which adding a name raises the odds of its label."""
-IN_DOUBT = 0.04
-"""The probability of a span that the network cannot score, and the least of an added name with a new word.
+FALLBACK_PROBABILITY = 0.04
+"""Given to a span that the network cannot score, and the floor for an added name with an unseen word.
 
-It is enough to be tagged only once its odds are raised.
+Such a span is tagged only after ADDED_ODDS has raised it.
 """
 
 
@@ -45,7 +45,7 @@ class SentenceScorer:
     def __call__(
         self, tokens: Tokens, places: Ints, opens: Flags, matches: MatchFeatures, asked: Ints
     ) -> Candidates:
-        """Spans count along `places`, which are tokens. `opens` flags those that begin a sentence."""
+        """Score the tokens at `places`, by which spans are counted. `opens` flags sentence starts."""
         margin = max(MARGIN, self.featuriser.longest)
         every = windows(bounds_of(opens), max(WINDOW, 4 * margin), margin)
         starts, ends = asked[asked[:, 1] - asked[:, 0] <= self.featuriser.longest].T.copy()
@@ -76,13 +76,15 @@ class SentenceModel(Model):
     def decode(run: Run, feed: Feed, padded: PaddedBatch, asked: Ints) -> Candidates:
         """Run the network on a batch, and return spans of cells with the probability of each label.
 
-        They include the `asked` ones: rows of (start, end) in order of start, within a row and the limit.
+        They include the `asked` spans, which are sorted by start and fit a row and the span limit.
         """
 
     def score(self, tokens: Tokens, opens_sentence: Flags, matches: MatchFeatures, asked: Ints) -> Candidates:
         scored = self._score(tokens, np.arange(len(opens_sentence)), opens_sentence, matches, asked)
         # An asked span may be over the limit, or run across the end of a sentence.
-        unscored = Candidates(asked, np.full((len(asked), len(self.labels)), IN_DOUBT, np.float32))
+        unscored = Candidates(
+            asked, np.full((len(asked), len(self.labels)), FALLBACK_PROBABILITY, np.float32)
+        )
         found = _in_order(join_candidates([scored, unscored]))
         added = matches.take(matches.channels < len(self.labels))
         if self._score.featuriser.reads_matches:  # Then it has weighed the names that it scored.
@@ -90,7 +92,7 @@ class SentenceModel(Model):
             added = added.take(np.isin(codes, span_codes(*scored.spans.T), invert=True))
         if len(added.starts):
             new_words = offsets_of(rows_of(self._score.featuriser.words.keys, tokens.keys) == 0)
-            floors = IN_DOUBT * (new_words[added.ends] > new_words[added.starts])
+            floors = FALLBACK_PROBABILITY * (new_words[added.ends] > new_words[added.starts])
             boost(*found, added, np.full(len(floors), ADDED_ODDS), floors)
         return found
 

@@ -9,7 +9,7 @@ from namelore.text.tokens import Tokens
 
 
 def length_buckets(lengths: Ints, size: int) -> Iterator[Ints]:
-    """Groups of runs of about one length, with about `size` tokens and at most twice as many cells."""
+    """Group sequences of similar length: about `size` tokens each, and at most twice that once padded."""
     order = np.argsort(lengths, kind="stable")
     reached = offsets_of(lengths[order])
     number = reached[:-1] * -(-reached[-1] // size) // reached[-1]
@@ -21,20 +21,20 @@ def length_buckets(lengths: Ints, size: int) -> Iterator[Ints]:
 
 
 class PaddedBatch:
-    """Stretches of a run of tokens, from `lows` to `highs`, one in each row.
+    """Slices of a token sequence, from `lows` to `highs`, one in each row.
 
-    `run` gives the place in `tokens` of each of its tokens.
+    `sequence` holds indexes into `tokens`, since training shuffles sentences and swaps mentions.
     """
 
-    def __init__(self, tokens: Tokens, run: Ints, lows: Ints, highs: Ints) -> None:
+    def __init__(self, tokens: Tokens, sequence: Ints, lows: Ints, highs: Ints) -> None:
         self.tokens, self.lows, self.highs, self.lengths = tokens, lows, highs, highs - lows
         self.width = int(self.lengths.max())
         self.positions = np.minimum(lows[:, None] + np.arange(self.width), highs[:, None] - 1)
-        """(row, column): each cell's position in the run. Padding repeats the row's last token."""
-        self.places = run[self.positions]
+        """(row, column): each cell's position in the sequence. Padding repeats the row's last token."""
+        self.places = sequence[self.positions]
 
     def locate(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-        """Of some spans of the run, in order of start: which lie within a row, and their cells there."""
+        """Given spans of the sequence sorted by start, return which lie within a row, and their cells."""
         firsts, beyonds = starts.searchsorted(self.lows), starts.searchsorted(self.highs)
         which, row = ranges(firsts, beyonds), np.repeat(np.arange(len(firsts)), beyonds - firsts)
         whole = ends[which] <= self.highs[row]

@@ -8,7 +8,7 @@ from namelore.core.kernels import Array, Ints
 from namelore.models.sentence.padding import PaddedBatch
 
 MOST_LETTERS = 20
-"""A longer word is spelt by its two ends."""
+"""Of a longer word, the character encoder reads the first and last ten."""
 
 
 def rows_of(known: Array, wanted: Array) -> Ints:
@@ -40,9 +40,9 @@ class Vocabulary(NamedTuple):
     """The row of an unknown character, then of each in `alphabet`."""
 
     def feed(self, padded: PaddedBatch) -> dict[str, Array]:
-        """Each distinct word once, with `words` to spread them over the padded batch.
+        """Each distinct word once, with `words` giving each cell its word.
 
-        Short words are spelt apart from long ones, which saves padding. One word is in both groups, so that
+        Short words are encoded apart from long ones, which saves padding. One word is in both groups, so that
         neither is ever empty.
         """
         tokens, (used, words) = padded.tokens, distinct_words(padded)

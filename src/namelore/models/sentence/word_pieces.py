@@ -17,10 +17,10 @@ MOST_PIECES = 16
 class WordPieces:
     """`description` is the tokenizer's JSON, and `limit` the most pieces that the encoder reads at once."""
 
-    def __init__(self, description: Array, limit: int, filler: int) -> None:
+    def __init__(self, description: Array, limit: int, unknown_id: int) -> None:
         with needs_extra("tokenizers", "A model with a Hugging Face encoder"):
             from tokenizers import Tokenizer
-        self.description, self.limit, self.filler = description, limit, filler
+        self.description, self.limit, self.unknown_id = description, limit, unknown_id
         settings = json.loads(description.tobytes()) | {"truncation": None, "padding": None}
         self._tokenizer = Tokenizer.from_str(json.dumps(settings))
         sample = self._tokenizer.encode("a")
@@ -28,20 +28,20 @@ class WordPieces:
         self._before, self._after = sample.ids[: inner[0]], sample.ids[inner[-1] + 1 :]
 
     def feed(self, padded: PaddedBatch) -> dict[str, Array]:
-        """Windows of pieces, with `picks` for each cell's first piece in the window that it is deepest in."""
+        """Windows of pieces, with `picks` locating each cell's first piece where it has most context."""
         tokens, (used, words) = padded.tokens, distinct_words(padded)
         bounds = zip(tokens.starts[used].tolist(), tokens.ends[used].tolist(), strict=True)
-        spelt = [self._spell(tokens.codes[start:end]) for start, end in bounds]
-        firsts, cells = offsets_of(list(map(len, spelt))), padded.cells()
+        word_ids = [self._piece_ids(tokens.codes[start:end]) for start, end in bounds]
+        firsts, cells = offsets_of(list(map(len, word_ids))), padded.cells()
         word = words.ravel()[cells]
-        pieces = np.concatenate(spelt)[ranges(firsts[word], firsts[word + 1])]
+        pieces = np.concatenate(word_ids)[ranges(firsts[word], firsts[word + 1])]
         heads = offsets_of(firsts[word + 1] - firsts[word])
 
         before, after = len(self._before), len(self._after)
         room = self.limit - before - after
         lows, owned, _, highs = windows(heads[offsets_of(padded.lengths)], room, room // 8)
         rows, sizes = np.arange(len(lows)), highs - lows
-        ids = np.full((len(rows), before + sizes.max() + after), self.filler)
+        ids = np.full((len(rows), before + sizes.max() + after), self.unknown_id)
         ids[:, :before] = self._before
         ids[np.repeat(rows, sizes), before + ranges(0 * sizes, sizes)] = pieces[ranges(lows, highs)]
         ids[rows[:, None], before + sizes[:, None] + np.arange(after)] = self._after
@@ -51,7 +51,7 @@ class WordPieces:
         mask = np.arange(ids.shape[1]) < (before + sizes + after)[:, None]
         return {"ids": ids, "mask": mask.astype(np.int64), "picks": picks}
 
-    def _spell(self, codes: Array) -> list[int]:
+    def _piece_ids(self, codes: Array) -> list[int]:
         """Each token is given as though a space came before it, so `IL-2` and `IL - 2` look the same."""
         word = " " + codes[: 20 * MOST_PIECES].tobytes().decode("utf-32-le", "replace")
-        return self._tokenizer.encode(word, add_special_tokens=False).ids[:MOST_PIECES] or [self.filler]
+        return self._tokenizer.encode(word, add_special_tokens=False).ids[:MOST_PIECES] or [self.unknown_id]

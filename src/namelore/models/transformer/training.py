@@ -2,7 +2,7 @@
 
 from namelore.models.papers.geann.training.fit import RegionSettings, configure_regions, fit
 from namelore.models.papers.geann.training.network import RegionShape
-from namelore.models.sentence.training.encoder import EncoderUse
+from namelore.models.sentence.training.encoder import EncoderSettings
 from namelore.training.augmentation import Augmentation
 from namelore.training.inputs import TrainOptions
 from namelore.training.schedule import Schedule
@@ -13,7 +13,7 @@ DEFAULTS = RegionSettings(
     coverage=0.999,
     matches=True,
     dropout=0.2,
-    encoder=EncoderUse(always=True, rate=5e-5, layers=1),
+    encoder=EncoderSettings(always=True, rate=5e-5, layers=1),
     noise=Augmentation(),
     schedule=Schedule(batch=512, rate=2e-3, decay=0.01, clip=5.0, checks=()),
     network=RegionShape(attention=False, region=192, classifier=128, dropout=0.1),

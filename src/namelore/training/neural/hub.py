@@ -27,26 +27,26 @@ def load_pretrained(name: str, kind: str, remedy: str) -> tuple[Any, Any, list[s
         raise NameloreError(f"{name}: no such folder. {remedy}")
     log.info("Loading %s", name)
     source = str(path) if path.is_dir() else name
-    notes: Any = transformers.logging
-    verbosity, has_bars = notes.get_verbosity(), notes.is_progress_bar_enabled()
-    notes.set_verbosity_error()  # It would list the weights of the pretraining task, which are not needed.
+    hub_logging: Any = transformers.logging
+    verbosity, has_bars = hub_logging.get_verbosity(), hub_logging.is_progress_bar_enabled()
+    hub_logging.set_verbosity_error()  # It would list the unused weights of the pretraining task.
     if not sys.stderr.isatty():
-        notes.disable_progress_bar()
+        hub_logging.disable_progress_bar()
     try:
         model, report = getattr(transformers, kind).from_pretrained(
             source, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     except Exception as error:  # A hub, a file format and a model each fail in ways of their own.
-        raise NameloreError(f"{name}: cannot be loaded ({gist(error)}). {remedy}") from error
+        raise NameloreError(f"{name}: cannot be loaded ({first_line(error)}). {remedy}") from error
     finally:
-        notes.set_verbosity(verbosity)
+        hub_logging.set_verbosity(verbosity)
         if has_bars:
-            notes.enable_progress_bar()
+            hub_logging.enable_progress_bar()
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise NameloreError(f"{name}: has no tokenizer that the `tokenizers` library can run. {remedy}")
     return model, tokenizer, sorted(report["missing_keys"])
 
 
-def gist(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].rstrip(".")

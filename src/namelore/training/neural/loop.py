@@ -35,11 +35,11 @@ class Learner(nn.Module, ABC):
     def candidates(self, batch: Batch) -> Candidates: ...
 
     def hidden_matrices(self) -> list[Tensor]:
-        """The weights that learn by Muon. The others learn by AdamW."""
+        """The weights that Muon optimises. AdamW has the others."""
         return []
 
     def own_rates(self) -> dict[Tensor, float]:
-        """The weights that do not learn at the schedule's rate."""
+        """The weights that have a learning rate other than the schedule's, with that rate."""
         return {}
 
     def step(self, rate_factor: float) -> None:
@@ -56,18 +56,18 @@ class Learner(nn.Module, ABC):
 @contextmanager
 def repeatable(seed: int, threads: int) -> Iterator[None]:
     """Seed PyTorch and fix its threads, and afterwards leave them as the caller had them."""
-    own_threads, strictness = torch.get_num_threads(), torch.get_deterministic_debug_mode()
+    own_threads, determinism = torch.get_num_threads(), torch.get_deterministic_debug_mode()
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         torch.set_num_threads(threads)
         if torch.cuda.is_available():
-            torch.set_deterministic_debug_mode(max(strictness, _WARN))
+            torch.set_deterministic_debug_mode(max(determinism, _WARN))
         try:
             yield
         finally:
             torch.set_num_threads(own_threads)
             if torch.cuda.is_available():
-                torch.set_deterministic_debug_mode(strictness)
+                torch.set_deterministic_debug_mode(determinism)
 
 
 def _optimisers(learner: Learner, schedule: Schedule) -> tuple[torch.optim.AdamW, Muon]:
@@ -80,7 +80,7 @@ def _optimisers(learner: Learner, schedule: Schedule) -> tuple[torch.optim.AdamW
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.decay, fused=True), muon
 
 
-def _differentiate(learner: Learner, batch: Batch) -> None:
+def _backward(learner: Learner, batch: Batch) -> None:
     try:
         loss = learner.loss(batch)
         loss.backward()  # type: ignore[no-untyped-call]
@@ -126,7 +126,7 @@ def train(
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = rate * rate_factor
         optimiser.zero_grad()
-        _differentiate(learner, batch)
+        _backward(learner, batch)
         if schedule.clip:
             nn.utils.clip_grad_norm_(learner.parameters(), schedule.clip)
         optimiser.step()

@@ -9,7 +9,7 @@ _NARROWEST = 24
 
 
 def matrices_of(network: nn.Module) -> list[Tensor]:
-    """The weights of linear and recurrent layers, but for narrow ones such as those that score labels."""
+    """The weights of linear and recurrent layers, except narrow ones such as those that score labels."""
     layers = (each for each in network.modules() if isinstance(each, nn.Linear | nn.LSTM | nn.LSTMCell))
     return [
         weights
@@ -31,7 +31,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 
 class Muon:
-    """PyTorch's own computes in bfloat16, which most CPUs only emulate."""
+    """`torch.optim.Muon` is not used, since it computes in bfloat16, which most CPUs only emulate."""
 
     def __init__(self, matrices: Iterable[Tensor], rate: float) -> None:
         self.matrices, self.rate = list(matrices), rate

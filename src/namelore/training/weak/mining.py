@@ -25,7 +25,7 @@ from namelore.training.weak.usage import MOST_LABELS, Usage
 
 log = logging.getLogger(__name__)
 
-FAINTEST = 0.1
+LEAST_USAGE_SCORE = 0.1
 """The least score of a span that counts towards a word's usage."""
 ORIGIN = "mined from raw text"
 
@@ -50,7 +50,7 @@ def with_mined(
     names, uses = [], []
     for number, half in enumerate(halves, 1):
         log.info("Mining the raw text with a model of half the labelled text, %d of 2", number)
-        tally, spans = _read(fit(replace(data, train=half), interim(options)), texts, settings)
+        tally, spans = _mine(fit(replace(data, train=half), interim(options)), texts, settings)
         names.append(tally.rows(settings.min_count))
         if usage:
             uses.append(usage.tally(spans.take(spans.labels < len(labels)), len(labels)))
@@ -72,10 +72,10 @@ def _is_flat(data: TrainingData) -> bool:
     return align(data.train, tokens, data.labels, range(len(data.train)), range(0)).overlap == "flat"
 
 
-def _read(miner: Tagger, texts: Sequence[str], settings: Mining) -> tuple[Tally, Spans]:
+def _mine(miner: Tagger, texts: Sequence[str], settings: Mining) -> tuple[Tally, Spans]:
     """The names that the miner is sure of, and all its spans, counting tokens from the first text."""
     least = min(miner.threshold, settings.word_confidence)
-    miner = miner.with_options(threshold=min(least, FAINTEST))
+    miner = miner.with_options(threshold=min(least, LEAST_USAGE_SCORE))
 
     def read(batch: list[str]) -> tuple[Tally, Spans, int]:
         prediction = miner.predict(batch)
@@ -92,7 +92,7 @@ def _read(miner: Tagger, texts: Sequence[str], settings: Mining) -> tuple[Tally,
 
 
 def _halves(documents: Sequence[Document]) -> tuple[list[Document], list[Document]]:
-    """Deal out runs of documents: each half gets every part of the text, and neighbours stay together."""
+    """Split into halves by alternating blocks, so both span the corpus and neighbours stay together."""
     halves: tuple[list[Document], list[Document]] = ([], [])
     runs = min(len(documents), 20)
     for number, document in enumerate(documents):

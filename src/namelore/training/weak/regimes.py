@@ -28,7 +28,7 @@ FEW_LABELS = 400_000
 """Below this many labelled characters, raw text serves better for self-training than for mining."""
 SILVER_CHARACTERS = 10_000_000
 _WITHOUT_MEMORISING = {"noise": {"hide_memory": 1.0, "edit": 0.0, "forget": 8.0}}
-"""For a model that must judge a name by its looks and context, not by having met it."""
+"""For a model that must recognise a name by its spelling and context, not from memory."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _from_lists(
         replace(data, lists=(), silver=silver.by_lists(lookup, texts, options.seed)),
         replace(interim(options), arch=DEFAULT, config=_WITHOUT_MEMORISING, start=None, encoder=None),
     )
-    log.info("Learning from the matches that this bears out, and from the names that it finds")
+    log.info("Learning from the matches that this confirms, and from the names that it finds")
     labelled = silver.by_lists_and_model(lookup, without_lists, texts)
     return fit(replace(data, silver=silver.completed(base, labelled) if base else labelled), options)
 
@@ -100,7 +100,7 @@ def _labels_in(documents: Sequence[Document]) -> set[str]:
 
 
 def _lookup(indexes: Sequence[Index], labels: Sequence[str]) -> Tagger:
-    """A tagger by the lists of these labels, and the blocks. An earlier model's may be mere evidence."""
+    """A tagger by the lists of these labels, and the blocks. Their channels are cleared, for lookup."""
     known, kept = {label.casefold() for label in labels}, []
     for index in indexes:
         others = [

@@ -1,6 +1,6 @@
 """Raw text labelled by a model or by lists, for another model to learn from."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,22 +11,26 @@ from namelore.pipeline.tagger import Tagger
 from namelore.text.tokens import tokenise
 from namelore.training.gold import UNSURE, is_unclear
 
-DOUBT, SURE = 0.2, 0.7
-"""An entity that scores between these may or may not be a name, and teaches nothing."""
-SUSPECT = 5e-5
-"""A listed word with this share of the text may be an ordinary word, until a model vouches for it."""
+DOUBT, CONFIDENT = 0.2, 0.7
+"""An entity that scores between these is uncertain, and is left out of the loss."""
+COMMON_SHARE = 5e-5
+"""A listed word with this share of the text may be an ordinary word, so the loss ignores its matches."""
 
 
 def _tag(tagger: Tagger, texts: Sequence[str], threshold: float) -> list[Document]:
     return list(counted(tagger.with_options(threshold=threshold).pipe(texts), "Labelling raw text"))
 
 
-def hedged(entity: Entity) -> Entity:
-    return entity if (entity.score or 0) >= SURE else Entity(entity.start, entity.end, entity.text, UNSURE)
+def _mask_uncertain(entity: Entity) -> Entity:
+    return (
+        entity if (entity.score or 0) >= CONFIDENT else Entity(entity.start, entity.end, entity.text, UNSURE)
+    )
 
 
 def by_model(tagger: Tagger, texts: Sequence[str]) -> list[Document]:
-    return [Document(each.text, list(map(hedged, each.entities))) for each in _tag(tagger, texts, DOUBT)]
+    return [
+        Document(each.text, list(map(_mask_uncertain, each.entities))) for each in _tag(tagger, texts, DOUBT)
+    ]
 
 
 def _is_substantial(match: Entity) -> bool:
@@ -45,10 +49,10 @@ def by_lists(lookup: Tagger, texts: Sequence[str], seed: int) -> list[Document]:
     uses = Counter(
         _name(match) for document in documents for match in document.entities if _is_substantial(match)
     )
-    suspects = {
+    too_common = {
         name
         for name, count in uses.most_common(len(uses) // 10)
-        if count > SUSPECT * length and " " not in name[0]
+        if count > COMMON_SHARE * length and " " not in name[0]
     }
 
     is_unknown = is_unclear(tokens.keys, seed)
@@ -57,7 +61,7 @@ def by_lists(lookup: Tagger, texts: Sequence[str], seed: int) -> list[Document]:
         own, base = own[is_unknown[own]], tokens.text_starts[number]
         matches = [match for match in document.entities if _is_substantial(match)]
         for match in matches:
-            match.label = UNSURE if _name(match) in suspects else match.label
+            match.label = UNSURE if _name(match) in too_common else match.label
         places = zip((tokens.starts[own] - base).tolist(), (tokens.ends[own] - base).tolist(), strict=True)
         document.entities = matches + [Entity(start, end, "", UNSURE) for start, end in places]
     return documents
@@ -67,25 +71,24 @@ def by_lists_and_model(lookup: Tagger, without_lists: Tagger, texts: Sequence[st
     """The matches of entries that a model without lists also takes for names, and what it finds besides."""
     matched, guessed = _tag(lookup, texts, 0), _tag(without_lists, texts, 0.02)
     uses: Counter[tuple[str, str]] = Counter()
-    support: dict[tuple[str, str], float] = {}
+    support: defaultdict[tuple[str, str], float] = defaultdict(float)
     for listed, found in zip(matched, guessed, strict=True):
         scores = {(entity.start, entity.end, entity.label): entity.score or 0 for entity in found.entities}
         for match in listed.entities:
             uses[_name(match)] += 1
-            support[_name(match)] = support.get(_name(match), 0) + scores.get(
-                (match.start, match.end, match.label), 0
-            )
+            support[_name(match)] += scores.get((match.start, match.end, match.label), 0)
 
     def is_trusted(match: Entity) -> bool:
-        prior, bar = (0.5, 0.1) if _is_substantial(match) else (0, 0.5)
-        return (support[_name(match)] + prior) / (uses[_name(match)] + 1) >= bar or (
-            prior > 0 and " " in match.text
-        )
+        prior, least = (0.5, 0.1) if _is_substantial(match) else (0, 0.5)
+        mean_score = (support[_name(match)] + prior) / (uses[_name(match)] + 1)
+        return mean_score >= least or (prior > 0 and " " in match.text)
 
     documents = []
     for listed, found in zip(matched, guessed, strict=True):
         trusted = Document(listed.text, list(filter(is_trusted, listed.entities)))
-        trusted.entities += [hedged(e) for e in _outside(trusted, found.entities) if (e.score or 0) >= DOUBT]
+        trusted.entities += [
+            _mask_uncertain(e) for e in _outside(trusted, found.entities) if (e.score or 0) >= DOUBT
+        ]
         documents.append(trusted)
     return documents
 
@@ -94,12 +97,13 @@ def under(labels: Sequence[str], documents: Sequence[Document]) -> list[Document
     """A teacher's documents, with only the entities of these labels."""
     known = {label.casefold() for label in labels}
     return [
-        Document(d.text, [hedged(e) for e in d.entities if e.label.casefold() in known]) for d in documents
+        Document(d.text, [_mask_uncertain(e) for e in d.entities if e.label.casefold() in known])
+        for d in documents
     ]
 
 
 def completed(base: Tagger, documents: Sequence[Document]) -> list[Document]:
-    """Add a model's entities of the labels that the documents never use, lest those be unlearnt."""
+    """Add a model's entities of the labels that the documents never use, so that those are not forgotten."""
     marked = {entity.label.casefold() for document in documents for entity in document.entities}
     unmarked = {label.casefold() for label in base.channels.labels} - marked
     if not unmarked:
@@ -109,7 +113,7 @@ def completed(base: Tagger, documents: Sequence[Document]) -> list[Document]:
         documents, _tag(base, [document.text for document in documents], DOUBT), strict=True
     ):
         old = [
-            hedged(entity)
+            _mask_uncertain(entity)
             for entity in _outside(document, found.entities)
             if entity.label.casefold() in unmarked
         ]

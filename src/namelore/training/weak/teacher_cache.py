@@ -49,7 +49,7 @@ def taught(texts: Sequence[str], teacher: str, open_teacher: Callable[[], Labell
         with closing(sqlite3.connect(path, timeout=60)) as cache:
             cache.execute("CREATE TABLE IF NOT EXISTS labels (text BLOB PRIMARY KEY, entities BLOB)")
             known = dict(cache.execute("SELECT text, entities FROM labels"))
-            # Texts of a like length go together, so that a batch needs little padding.
+            # Texts of similar length go together, so that a batch needs little padding.
             waiting = sorted((text for text in dict.fromkeys(texts) if _digest(text) not in known), key=len)
             log.info(
                 "The teacher has %s of %s texts left to label (cache: %s)",

@@ -19,11 +19,11 @@ from namelore.text.tokens import PARAGRAPH, tokenise
 
 ROLES = ("inner word", "first word", "last word", "only word", "pair of words")
 SHARES = (0.05, 0.2, 0.45, 0.75)
-"""The grades of a role: how much of a string's use it must be."""
+"""Bins for the share of a string's occurrences in which it has a role."""
 COUNTS = (2, 4, 15)
-"""The grades of a string that has no role: how often it must occur."""
+"""Bins for the frequency of a string that is never part of a name."""
 MOST_LABELS = 30
-"""Each label, role and grade is one input of the model."""
+"""Each label, role and bin is one input of the model."""
 
 
 class Usage:
@@ -61,17 +61,17 @@ class Usage:
         return sparse.csr_array((scores, (strings, columns)), (len(self._counts), labels * len(ROLES)))
 
     def index(self, origin: str, tally: sparse.csr_array, labels: Sequence[str]) -> Index:
-        """Each string under a label for each of its roles and that role's grade. It holds hashes, no text."""
+        """An index that lists each string under its roles and their bins. It holds hashes, and no text."""
         cells = tally.tocoo()
-        grades = np.digitize(cells.data / (self._counts[cells.row] + 0.5), SHARES) - 1
-        strings, kinds = cells.row[grades >= 0], (cells.col * len(SHARES) + grades)[grades >= 0]
+        bins = np.digitize(cells.data / (self._counts[cells.row] + 0.5), SHARES) - 1
+        strings, kinds = cells.row[bins >= 0], (cells.col * len(SHARES) + bins)[bins >= 0]
         titles = [f"{label}: {role}, {share:.0%}" for label in labels for role in ROLES for share in SHARES]
 
         is_plain = self._counts >= COUNTS[0]
         is_plain[strings] = False
         plain = np.flatnonzero(is_plain)
-        grades = np.digitize(self._counts[plain], COUNTS) - 1 + len(COUNTS) * (plain >= len(self._spellings))
-        strings, kinds = np.r_[strings, plain], np.r_[kinds, len(titles) + grades]
+        bins = np.digitize(self._counts[plain], COUNTS) - 1 + len(COUNTS) * (plain >= len(self._spellings))
+        strings, kinds = np.r_[strings, plain], np.r_[kinds, len(titles) + bins]
         titles += [
             f"no name: {size}, {count} times" for size in ("word", "pair of words") for count in COUNTS
         ]

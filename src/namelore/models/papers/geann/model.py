@@ -14,7 +14,7 @@ _FLOOR = 0.005
 class RegionModel(SentenceModel):
     @staticmethod
     def decode(run: Run, feed: Feed, padded: PaddedBatch, asked: Ints) -> Candidates:
-        """Every span that is not all but ruled out."""
+        """Every span whose likeliest label reaches the floor."""
         probabilities = np.exp(run("network", feed)["logs"][:, :, :-1])
         is_possible = (probabilities.max(2) >= _FLOOR) & padded.fits(probabilities.shape[1])
         return from_grid(probabilities, is_possible[:, :, None], asked)

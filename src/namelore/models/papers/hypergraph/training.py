@@ -45,7 +45,7 @@ def fit(dataset: Dataset, options: TrainOptions, settings: HypergraphSettings) -
 
 
 class HypergraphNetwork(nn.Module):
-    """Opening is scored from the first word, closing from the span, going on from it and the next wider."""
+    """Scores the edges: opening by the first word, closing by the span, onward by it and the next wider."""
 
     def __init__(self, inputs: TokenInputs, settings: HypergraphSettings, labels: int, longest: int) -> None:
         super().__init__()

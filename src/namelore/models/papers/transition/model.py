@@ -4,7 +4,7 @@ import numpy as np
 
 from namelore.core.kernels import Floats, Ints
 from namelore.models.base import Candidates
-from namelore.models.papers.transition.system import Machine, action_count, in_step, label_of, oracle
+from namelore.models.papers.transition.system import ParserState, action_count, label_of, oracle, pad_actions
 from namelore.models.sentence.featuriser import Feed, Run
 from namelore.models.sentence.model import SentenceModel
 from namelore.models.sentence.padding import PaddedBatch
@@ -19,21 +19,22 @@ def parse(run: Run, feed: Feed, padded: PaddedBatch, asked: Ints) -> Candidates:
 
     An asked span that the parse lacks is built by force under each label, after the mentions just before it.
     """
-    read = run("network", feed)
-    labels, rows = len(read["actions"]) // 3, np.arange(len(padded.lengths))
-    machine, totals = _walk(run, read, rows, 0 * rows, padded.lengths, labels)
-    steps, row = machine.mentions()
-    spans = np.c_[machine.starts[steps, row], machine.ends[steps, row]] + (row * padded.width)[:, None]
+    encoded = run("network", feed)
+    labels, rows = len(encoded["actions"]) // 3, np.arange(len(padded.lengths))
+    parser, totals = _run_parser(run, encoded, rows, 0 * rows, padded.lengths, labels)
+    steps, row = parser.mentions()
+    spans = np.c_[parser.starts[steps, row], parser.ends[steps, row]] + (row * padded.width)[:, None]
     probabilities = np.zeros((len(spans), labels), np.float32)
-    label = label_of(machine.actions[steps, row], labels)
+    label = label_of(parser.actions[steps, row], labels)
     probabilities[np.arange(len(spans)), label] = np.exp(
-        totals[steps, row] - totals[machine.firsts[steps, row], row]
+        totals[steps, row] - totals[parser.firsts[steps, row], row]
     )
 
     parsed = np.c_[spans, label][np.lexsort((-spans[:, 1], spans[:, 0]))]
     size = max(_AT_ONCE // labels, 1)
     forced = [
-        _force(run, read, padded, asked[at : at + size], parsed, labels) for at in range(0, len(asked), size)
+        _score_forced(run, encoded, padded, asked[at : at + size], parsed, labels)
+        for at in range(0, len(asked), size)
     ]
     spans, firsts = np.unique(np.r_[spans, asked], return_index=True, axis=0)
     return Candidates(spans, np.concatenate([probabilities, *forced])[firsts])
@@ -43,7 +44,9 @@ class TransitionModel(SentenceModel):
     decode = staticmethod(parse)
 
 
-def _force(run: Run, read: Feed, padded: PaddedBatch, spans: Ints, parsed: Ints, labels: int) -> Floats:
+def _score_forced(
+    run: Run, encoded: Feed, padded: PaddedBatch, spans: Ints, parsed: Ints, labels: int
+) -> Floats:
     """`parsed` has rows of (start, end, label), in order of start and the longest first."""
     rows, starts = np.divmod(np.repeat(spans[:, 0], labels), padded.width)
     before = np.minimum(starts, _CONTEXT)
@@ -56,44 +59,44 @@ def _force(run: Run, read: Feed, padded: PaddedBatch, spans: Ints, parsed: Ints,
             oracle(end - first, [*earlier, (start - first, end - first, label)], labels)
             for label in range(labels)
         ]
-    actions = in_step(sequences)
-    machine, totals = _walk(
-        run, read, rows, starts - before, padded.lengths[rows] - starts + before, labels, actions
+    actions = pad_actions(sequences)
+    parser, totals = _run_parser(
+        run, encoded, rows, starts - before, padded.lengths[rows] - starts + before, labels, actions
     )
     which, last = np.arange(len(rows)), np.count_nonzero(actions, 0) + lengths
-    probabilities: Floats = np.exp(totals[last, which] - totals[machine.firsts[last, which], which])
+    probabilities: Floats = np.exp(totals[last, which] - totals[parser.firsts[last, which], which])
     return probabilities.reshape(-1, labels)
 
 
-def _walk(
-    run: Run, read: Feed, rows: Ints, skipped: Ints, lengths: Ints, labels: int, forced: Ints | None = None
-) -> tuple[Machine, Floats]:
+def _run_parser(
+    run: Run, encoded: Feed, rows: Ints, skipped: Ints, lengths: Ints, labels: int, forced: Ints | None = None
+) -> tuple[ParserState, Floats]:
     """Parse from column `skipped` of some rows. Also return the summed log-probability after each step."""
-    machine, which = Machine(lengths, labels), np.arange(len(rows))
-    leaves, buffers = read["leaves"], read["buffers"]
-    shape = len(machine.actions) if forced is None else len(forced) + 1, len(rows)
+    parser, which = ParserState(lengths, labels), np.arange(len(rows))
+    leaves, buffers = encoded["leaves"], encoded["buffers"]
+    shape = len(parser.actions) if forced is None else len(forced) + 1, len(rows)
     totals, logits = np.zeros(shape, np.float32), np.zeros((len(rows), action_count(labels)), np.float32)
     trees = np.zeros((*shape, leaves.shape[2]), np.float32)
     stacks = np.zeros((*shape, 2, buffers.shape[2]), np.float32)
-    history = np.zeros((len(rows), 2, read["actions"].shape[1]), np.float32)
+    history = np.zeros((len(rows), 2, encoded["actions"].shape[1]), np.float32)
     for step in range(1, shape[0]):
-        logits = np.where(machine.legal(), logits, -np.inf)
+        logits = np.where(parser.legal(), logits, -np.inf)
         actions = logits.argmax(1) if forced is None else forced[step - 1]
         totals[step] = totals[step - 1] + logits[which, actions] - np.logaddexp.reduce(logits, 1)
-        machine.apply(actions)
-        if not machine.running.any():
+        parser.apply(actions)
+        if not parser.running.any():
             break
-        column = skipped + np.minimum(machine.shifted, lengths)
+        column = skipped + np.minimum(parser.shifted, lengths)
         inputs = {
             "action": actions,
             "leaf": leaves[rows, column - 1],
-            "left": trees[machine.left[step], which],
+            "left": trees[parser.left[step], which],
             "right": trees[step - 1],
-            "below": stacks[machine.below[step], which],
+            "below": stacks[parser.below[step], which],
             "past": history,
             "buffer": buffers[rows, column],
         }
         output = run("step", inputs)
         trees[step], stacks[step] = output["tree"], output["stack"]
         history, logits = output["history"], output["logits"]
-    return machine, totals
+    return parser, totals

@@ -52,8 +52,8 @@ def oracle(length: int, mentions: Iterable[Sequence[int]], labels: int) -> list[
     return actions
 
 
-class Machine:
-    """The stacks of many sentences, moved in step. Each step pushes one tree, which is known by that step."""
+class ParserState:
+    """The stacks of a batch of sentences. Each step pushes one tree, whose number is that of the step."""
 
     def __init__(self, lengths: Ints, labels: int) -> None:
         self.lengths, self.labels = lengths, labels
@@ -99,7 +99,7 @@ class Machine:
         return np.nonzero((kinds == UNARY) | (kinds == REDUCE))
 
 
-def in_step(sequences: Sequence[Sequence[int]]) -> Ints:
+def pad_actions(sequences: Sequence[Sequence[int]]) -> Ints:
     """The oracle's sequences as (step, sentence), each closed and filled up with SHIFT."""
     actions = np.full((max(map(len, sequences)) + 1, len(sequences)), SHIFT)
     for sentence, sequence in enumerate(sequences):

@@ -15,7 +15,7 @@ from torch.nn import functional
 from namelore.core.kernels import Ints, offsets_of
 from namelore.core.settings import Size
 from namelore.models.papers.transition.model import TransitionModel
-from namelore.models.papers.transition.system import Machine, action_count, in_step, oracle
+from namelore.models.papers.transition.system import ParserState, action_count, oracle, pad_actions
 from namelore.models.sentence.featuriser import Feed
 from namelore.models.sentence.model import SentenceModel
 from namelore.models.sentence.training.fit import (
@@ -26,7 +26,7 @@ from namelore.models.sentence.training.fit import (
     fit_sentence_model,
 )
 from namelore.models.sentence.training.inputs import Tensors, TokenInputs
-from namelore.models.sentence.training.recurrent import count_to, mirror, pick
+from namelore.models.sentence.training.recurrent import LSTM, arange, pick, reverse_rows
 from namelore.training.dataset import Dataset
 from namelore.training.inputs import TrainOptions
 from namelore.training.neural.dropout import Dropout
@@ -47,20 +47,20 @@ def fit(dataset: Dataset, options: TrainOptions, settings: TransitionSettings) -
     return fit_sentence_model(dataset, options, settings, TransitionLearner)
 
 
-class Reader(nn.Module):
-    """What does not depend on the actions."""
+class BufferEncoder(nn.Module):
+    """Encodes the tokens and the buffer, which do not depend on the actions."""
 
     def __init__(self, inputs: TokenInputs, settings: TransitionSettings, actions: nn.Embedding) -> None:
         super().__init__()
         self.inputs, self.actions = inputs, actions
         self.leaf = nn.Linear(inputs.width, settings.tree)
-        self.buffer = nn.LSTM(inputs.width, settings.hidden, batch_first=True)
+        self.buffer = LSTM(inputs.width, settings.hidden, batch_first=True)
 
     def forward(self, feed: Tensors) -> dict[str, Tensor]:
         """`leaves` has each token as a tree. `buffers` has the state after each number of shifts."""
         inputs, lengths = self.inputs(feed), feed["lengths"]
-        buffers = mirror(self.buffer(mirror(inputs, lengths))[0], lengths)
-        buffers = buffers * (count_to(inputs.shape[1], inputs) < lengths[:, None]).unsqueeze(2)
+        buffers = reverse_rows(self.buffer(reverse_rows(inputs, lengths))[0], lengths)
+        buffers = buffers * (arange(inputs.shape[1], inputs) < lengths[:, None]).unsqueeze(2)
         return {
             "leaves": self.leaf(inputs).tanh(),
             "buffers": torch.cat([buffers, torch.zeros_like(buffers[:, :1])], 1),
@@ -68,13 +68,13 @@ class Reader(nn.Module):
         }
 
 
-class Stepper(nn.Module):
+class ParserStep(nn.Module):
     def __init__(self, settings: TransitionSettings, labels: int) -> None:
         super().__init__()
         count, tree, hidden = action_count(labels), settings.tree, settings.hidden
         self.actions = nn.Embedding(count, settings.history)
         self.composers = nn.Linear(2 * tree, (count - 1) * tree)
-        self.stack, self.history = nn.LSTMCell(tree, hidden), nn.LSTM(settings.history, settings.history)
+        self.stack, self.history = nn.LSTMCell(tree, hidden), LSTM(settings.history, settings.history)
         self.output = nn.Sequential(
             Dropout(settings.dropout / 2),
             nn.Linear(2 * hidden + settings.history, hidden),
@@ -85,7 +85,7 @@ class Stepper(nn.Module):
     def compose(self, actions: Tensor, left: Tensor, right: Tensor) -> Tensor:
         """Each action but SHIFT has its own layer. Under UNARY the left child is zeros."""
         options = self.composers(torch.cat([left, right], 1)).view(right.shape[0], -1, right.shape[1])
-        chosen = count_to(right.shape[0], right) * options.shape[1] + (actions - 1).clamp(min=0)
+        chosen = arange(right.shape[0], right) * options.shape[1] + (actions - 1).clamp(min=0)
         return pick(options, chosen).tanh()
 
     def forward(self, feed: Tensors) -> dict[str, Tensor]:
@@ -115,8 +115,8 @@ class TransitionLearner(SentenceLearner):
 
     def __init__(self, options: TrainOptions, dataset: Dataset, settings: TransitionSettings) -> None:
         super().__init__(options, dataset, settings)
-        self.graphs["step"] = self.stepper = Stepper(settings, self.labels)
-        self.graphs["network"] = Reader(self.inputs, settings, self.stepper.actions)
+        self.graphs["step"] = self.parser_step = ParserStep(settings, self.labels)
+        self.graphs["network"] = BufferEncoder(self.inputs, settings, self.parser_step.actions)
 
     def batch_loss(self, feed: Feed, target: GoldBatch) -> Tensor:
         """Cross-entropy of the oracle's next action among the legal ones, except after an unknown token."""
@@ -125,35 +125,37 @@ class TransitionLearner(SentenceLearner):
         mentions = np.c_[gold.starts % padded.width, (gold.ends - 1) % padded.width + 1, gold.labels]
         rows = np.split(mentions, gold.starts.searchsorted(np.arange(1, count) * padded.width))
         pairs = zip(padded.lengths.tolist(), rows, strict=True)
-        actions = in_step([oracle(length, row.tolist(), self.labels) for length, row in pairs])
+        actions = pad_actions([oracle(length, row.tolist(), self.labels) for length, row in pairs])
 
-        machine, legal, depths = Machine(padded.lengths, self.labels), [], []
-        heights = np.zeros_like(machine.actions)
+        parser, legal, depths = ParserState(padded.lengths, self.labels), [], []
+        heights = np.zeros_like(parser.actions)
         for step, taken in enumerate(actions[:-1], 1):
-            machine.apply(taken)
-            children = np.maximum(heights[step - 1], heights[machine.left[step], np.arange(count)])
+            parser.apply(taken)
+            children = np.maximum(heights[step - 1], heights[parser.left[step], np.arange(count)])
             heights[step] = (children + 1) * (taken > 0)
-            legal.append(machine.legal())
-            depths.append(machine.depths)
+            legal.append(parser.legal())
+            depths.append(parser.depths)
         # A tree is pushed at each step, until its sentence ends. Tree 0 is the empty stack.
-        steps, row = np.nonzero(machine.ends[1 : len(actions)] <= padded.lengths)
+        steps, row = np.nonzero(parser.ends[1 : len(actions)] <= padded.lengths)
         numbers = np.zeros_like(heights)
         numbers[steps + 1, row] = np.arange(len(row)) + 1
-        made, shifted = actions[steps, row], machine.ends[steps + 1, row]
+        made, shifted = actions[steps, row], parser.ends[steps + 1, row]
         cells = row * padded.width + shifted - 1
 
-        read = self.run("network", feed)
-        left, below = (numbers[links[steps + 1, row], row] for links in (machine.left, machine.below))
-        trees = self._trees(read["leaves"], cells, made, left, numbers[steps, row], heights[steps + 1, row])
+        encoded = self.run("network", feed)
+        left, below = (numbers[links[steps + 1, row], row] for links in (parser.left, parser.below))
+        trees = self._trees(
+            encoded["leaves"], cells, made, left, numbers[steps, row], heights[steps + 1, row]
+        )
         states = [
-            pick(read["buffers"], self.tensor(cells + row + 1)),
+            pick(encoded["buffers"], self.tensor(cells + row + 1)),
             self._stacks(trees, below, np.array(depths)[steps, row]),
             pick(
-                self.stepper.history(self.stepper.actions(self.tensor(actions)))[0],
+                self.parser_step.history(self.parser_step.actions(self.tensor(actions)))[0],
                 self.tensor(steps * count + row),
             ),
         ]
-        logits = self.stepper.output(torch.cat(states, 1))
+        logits = self.parser_step.output(torch.cat(states, 1))
         logits = logits.masked_fill(self.tensor(~np.array(legal)[steps, row]), -torch.inf)
         following = np.where(unknown[cells], -1, actions[steps + 1, row])
         return functional.cross_entropy(logits, self.tensor(following), ignore_index=-1, reduction="sum")
@@ -167,7 +169,7 @@ class TransitionLearner(SentenceLearner):
         table = functional.pad(pick(leaves, self.tensor(cells[tokens])), (0, 0, 1, 0))
         for level in levels:
             children = pick(table, self.tensor(places[np.stack([left[level], right[level]])]))
-            table = torch.cat([table, self.stepper.compose(self.tensor(made[level]), *children)])
+            table = torch.cat([table, self.parser_step.compose(self.tensor(made[level]), *children)])
         return pick(table, self.tensor(places[1:]))
 
     def _stacks(self, trees: Tensor, below: Ints, depths: Ints) -> Tensor:
@@ -180,6 +182,6 @@ class TransitionLearner(SentenceLearner):
                 beneath = self.tensor(places[below[level] - 1] - first)
                 first += len(state[0])
                 state = tuple(part.index_select(0, beneath) for part in state)
-            state = cast(tuple[Tensor, ...], self.stepper.stack(pushed, state))
+            state = cast(tuple[Tensor, ...], self.parser_step.stack(pushed, state))
             outputs.append(state[0])
         return pick(torch.cat(outputs), self.tensor(places))

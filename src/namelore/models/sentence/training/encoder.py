@@ -18,7 +18,7 @@ from namelore.models.sentence.training.graphs import as_tensors, export_graph
 from namelore.models.sentence.training.recurrent import pick
 from namelore.models.sentence.word_pieces import WordPieces
 from namelore.text.tokens import Tokens, tokenise
-from namelore.training.neural.hub import gist, load_pretrained
+from namelore.training.neural.hub import first_line, load_pretrained
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +26,13 @@ ENGLISH, MULTILINGUAL = "google-bert/bert-base-cased", "google-bert/bert-base-mu
 MOST_POSITIONS = 512
 MOST_WEIGHTS = 500_000_000
 """One ONNX graph holds 2 GB."""
-MOST_REMEMBERED = 1 << 30
-"""Numbers that a frozen encoder's vectors may take up, at two bytes each."""
+MOST_CACHED = 1 << 30
+"""The most numbers in the cache of a frozen encoder's vectors, at two bytes each."""
 _REMEDY = "Give --encoder the name or folder of a Hugging Face encoder such as bert-base-cased."
 
 
 @dataclass(frozen=True)
-class EncoderUse:
+class EncoderSettings:
     always: bool = False
     """Whether the network has an encoder even if none is named."""
     rate: Amount = 0.0
@@ -52,19 +52,18 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    # Older versions of PyTorch cannot tell.
-    features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    features = torch.cpu.get_capabilities()
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
 class Encoder(nn.Module):
-    def __init__(self, name: str, use: EncoderUse) -> None:
+    def __init__(self, name: str, use: EncoderSettings) -> None:
         super().__init__()
         self.name, self.use = name, use
         self.model, tokenizer = _load(name)
         self.model.requires_grad_(use.rate > 0)
         self.width: int = self.model.config.hidden_size
-        # RoBERTa and its kin keep two positions for themselves.
+        # RoBERTa and models like it reserve two positions.
         positions = getattr(self.model.config, "max_position_embeddings", MOST_POSITIONS) - 2
         description = np.frombuffer(tokenizer.backend_tokenizer.to_str().encode(), np.uint8)
         limit = min(positions, tokenizer.model_max_length, MOST_POSITIONS)
@@ -73,12 +72,12 @@ class Encoder(nn.Module):
         self._check_export()
 
     def forward(self, feed: Feed) -> dict[str, Tensor]:
-        """Only training's feed has the batch. Without it, this is the plain float32 pass that is exported."""
+        """Training puts its batch in the feed as "padded". Without that, this is the exported pass."""
         if "padded" not in feed:
             return {"encoded": self._encode(feed)}
         device = feed["ids"].device
         with torch.autocast(device.type, torch.bfloat16, has_bfloat16(device)):
-            return {"encoded": (self._encode(feed) if self.use.rate else self._recall(feed)).float()}
+            return {"encoded": (self._encode(feed) if self.use.rate else self._encode_cached(feed)).float()}
 
     def train(self, mode: bool = True) -> "Encoder":
         return super().train(mode and self.use.rate > 0)
@@ -88,11 +87,11 @@ class Encoder(nn.Module):
         layers = [pick(states, feed["picks"]) for states in output.hidden_states[-self.use.layers :]]
         return torch.stack(layers).mean(0)
 
-    def _recall(self, feed: Feed) -> Tensor:
+    def _encode_cached(self, feed: Feed) -> Tensor:
         """A frozen encoder reads each sentence of the corpus once, however many epochs there are."""
         padded: PaddedBatch = feed["padded"]
         size = len(padded.tokens.keys)
-        if size * self.width > MOST_REMEMBERED:
+        if size * self.width > MOST_CACHED:
             return self._encode(feed)
         if len(self._is_known) != size:
             self._vectors = torch.empty(size, self.width, dtype=torch.bfloat16)
@@ -107,16 +106,16 @@ class Encoder(nn.Module):
     @torch.no_grad()
     def _check_export(self) -> None:
         """Find out before training, not after it, whether the exported graph agrees with the encoder."""
-        tokens = tokenise(["Some words, in rows of other lengths than those that were traced."])
+        tokens = tokenise(["Some words, in rows of other lengths than those of the example."])
         everything = np.arange(len(tokens.keys))
-        traced = self.pieces.feed(PaddedBatch(tokens, everything, np.array([0, 3]), np.array([3, 5])))
+        example = self.pieces.feed(PaddedBatch(tokens, everything, np.array([0, 3]), np.array([3, 5])))
         other = self.pieces.feed(PaddedBatch(tokens, everything, np.array([0, 1, 4]), np.array([1, 4, 12])))
         try:
-            found = Graphs(export_graph("encoder", self, traced))("encoder", other)["encoded"]
+            found = Graphs(export_graph("encoder", self, example))("encoder", other)["encoded"]
             wanted = self._encode(as_tensors(other, torch.device("cpu"))).numpy()
         except Exception as error:  # Each kind of model fails in a way of its own.
             raise NameloreError(
-                f"{self.name}: cannot be run as an encoder ({gist(error)}). {_REMEDY}"
+                f"{self.name}: cannot be run as an encoder ({first_line(error)}). {_REMEDY}"
             ) from error
         if not np.allclose(found, wanted, 0.01, 0.01):
             raise NameloreError(f"{self.name}: its export to ONNX gives other results. {_REMEDY}")

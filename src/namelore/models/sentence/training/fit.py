@@ -21,9 +21,10 @@ from namelore.models.base import Candidates
 from namelore.models.sentence.featuriser import Featuriser, Feed
 from namelore.models.sentence.model import SentenceModel, SentenceScorer
 from namelore.models.sentence.padding import PaddedBatch, length_buckets
-from namelore.models.sentence.training.encoder import Encoder, EncoderUse, default_encoder
+from namelore.models.sentence.training.encoder import Encoder, EncoderSettings, default_encoder
 from namelore.models.sentence.training.graphs import as_arrays, as_tensors, export_graph
 from namelore.models.sentence.training.inputs import TokenInputs, WordCharEncoder, Words
+from namelore.text.tokens import tokenise
 from namelore.training.augmentation import Augmentation, Batch, Batcher
 from namelore.training.dataset import Dataset
 from namelore.training.fit import model_data
@@ -34,17 +35,17 @@ from namelore.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
 
-WIDEST = 100
+MAX_SPAN_LIMIT = 100
 NO_AUGMENTATION = Augmentation(swap_listed=0, swap_seen=0, edit=0, join=0)
-"""The papers' models learn from the sentences that they are given."""
-_IDLE_NOISE = {"join", "forget", "forget_any"}
+"""The papers' models learn from the training sentences unchanged."""
+_UNUSED_AUGMENTATION = {"join", "forget", "forget_any"}
 
 
 @dataclass(frozen=True)
 class SentenceSettings:
     """What every sentence network has. Each adds its `network`."""
 
-    longest: Annotated[int, msgspec.Meta(ge=1, le=WIDEST)] = 6
+    longest: Annotated[int, msgspec.Meta(ge=1, le=MAX_SPAN_LIMIT)] = 6
     """The span limit, in tokens."""
     coverage: Chance = 0.0
     """Raise the limit until it covers this share of the training mentions."""
@@ -52,12 +53,12 @@ class SentenceSettings:
     """Show the network the list matches, and the label prior."""
     dropout: Share = 0.4
     words: Words = Words()
-    encoder: EncoderUse = EncoderUse()
+    encoder: EncoderSettings = EncoderSettings()
     noise: Augmentation = NO_AUGMENTATION
     schedule: Schedule = Schedule(passes=8.0, clip=5.0, checks=(0.5,))
 
 
-Chosen = TypeVar("Chosen", bound=SentenceSettings)
+Settings = TypeVar("Settings", bound=SentenceSettings)
 
 
 class GoldBatch(NamedTuple):
@@ -67,7 +68,7 @@ class GoldBatch(NamedTuple):
     gold: Spans
     """In cells."""
     unknown: Flags
-    """For each cell."""
+    """For each cell, whether its annotation is unknown."""
 
 
 class LengthBatcher(Batcher):
@@ -91,7 +92,7 @@ class SentenceLearner(Learner):
 
     model: type[SentenceModel]
     is_limited = True
-    """Whether it finds no span over the limit."""
+    """Whether the span limit applies to it."""
 
     def __init__(self, options: TrainOptions, dataset: Dataset, settings: SentenceSettings) -> None:
         super().__init__()
@@ -102,10 +103,8 @@ class SentenceLearner(Learner):
         if options.encoder or settings.encoder.always:
             name = options.encoder or default_encoder(options.lang, dataset.tokens, seen)
             self.graphs["encoder"] = encoder = Encoder(name, settings.encoder)
-        self.encoder_name, self.encoder_rate = (
-            encoder and encoder.name,
-            settings.encoder.rate if encoder else 0,
-        )
+        self.encoder_name = encoder.name if encoder else None
+        self.encoder_rate = settings.encoder.rate if encoder else 0
         if encoder and settings.words.vectors:
             raise NameloreError(
                 'An encoder stands in for word vectors. Leave out --encoder or "words.vectors".'
@@ -122,7 +121,7 @@ class SentenceLearner(Learner):
         gold = self.dataset.gold.spans
         widths = (gold.ends - gold.starts)[gold.ends <= self.dataset.train_end]
         needed = int(np.quantile(widths, settings.coverage, method="inverted_cdf"))
-        longest = min(max(settings.longest, needed), WIDEST)
+        longest = min(max(settings.longest, needed), MAX_SPAN_LIMIT)
         if self.is_limited and (missed := int((widths > longest).sum())):
             log.warning(
                 "%s of the training entities (%.1f%%) are over the limit of %s tokens, and cannot be found. "
@@ -163,25 +162,28 @@ class SentenceLearner(Learner):
 
     def with_gradients(self, value: float, tensors: list[Tensor], gradients: list[Array]) -> Tensor:
         """A loss whose value and gradients come from a dynamic program outside PyTorch."""
-        slopes = [self.tensor(np.ascontiguousarray(each, np.float32)) for each in gradients]
+        constants = [self.tensor(np.ascontiguousarray(each, np.float32)) for each in gradients]
         linear = torch.stack(
-            [(each * slope).sum() for each, slope in zip(tensors, slopes, strict=True)]
+            [(each * constant).sum() for each, constant in zip(tensors, constants, strict=True)]
         ).sum()
         return linear - linear.detach() + value
 
     @torch.no_grad()
-    def export(self, example: Batch) -> tuple[dict[str, Any], dict[str, Array]]:
-        """The model's config and arrays. Each graph is traced on what it is given for some text."""
+    def export(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """The model's config and arrays. Scoring some text gives each graph its example inputs.
+
+        The text is not the user's, since the exporter may take an axis of size 0 or 1 for a constant.
+        """
         feeds: dict[str, Feed] = {}
 
         def record(graph: str, feed: Feed) -> Feed:
-            feeds[graph] = feed
+            feeds[graph] = feed | {key: np.zeros((3, 2), np.int64) for key in feed if key.endswith("_marks")}
             return as_arrays(self.run(graph, feed))
 
-        opens = np.arange(len(example.tokens)) % 5 == 0
-        SentenceScorer(self.featuriser, self.model.decode, record)(
-            self.dataset.tokens, example.tokens, opens, example.matches, NO_SPANS
-        )
+        tokens = tokenise(["Three rows of some words that differ in length make up this example"])
+        places = np.arange(len(tokens.keys))
+        score = SentenceScorer(self.featuriser, self.model.decode, record)
+        score(tokens, places, places % 5 == 0, self.dataset.matches.take(places[:0]), NO_SPANS)
         if self.listed:
             feeds["gazetteer"] = feeds["utterances"]
         config, arrays = self.featuriser.to_saved()
@@ -190,7 +192,7 @@ class SentenceLearner(Learner):
         return config | {"listed": self.listed}, arrays
 
 
-def configure_sentence_model(options: TrainOptions, defaults: Chosen) -> Chosen:
+def configure_sentence_model(options: TrainOptions, defaults: Settings) -> Settings:
     if options.encoder or defaults.encoder.always:
         defaults = replace(defaults, schedule=replace(defaults.schedule, threads=usable_cores()))
     if options.config.get("matches") is True and not defaults.noise.edit:
@@ -199,8 +201,8 @@ def configure_sentence_model(options: TrainOptions, defaults: Chosen) -> Chosen:
     has_encoder = options.encoder or settings.encoder.always
     if "encoder" in options.config and not has_encoder:
         raise NameloreError("The configuration has an [encoder] section. Name the encoder with --encoder.")
-    if idle := sorted(_IDLE_NOISE & options.config.get("noise", {}).keys()):
-        raise NameloreError(f'--arch {options.arch} has no use for "noise.{idle[0]}". Leave it out.')
+    if unused := sorted(_UNUSED_AUGMENTATION & options.config.get("noise", {}).keys()):
+        raise NameloreError(f'--arch {options.arch} has no use for "noise.{unused[0]}". Leave it out.')
     # With no sentences joined, a batch's paragraphs are its sentences.
     noise = replace(settings.noise, join=0)
     if has_encoder and not settings.encoder.rate:  # It reads each sentence once, so none may change.
@@ -211,12 +213,12 @@ def configure_sentence_model(options: TrainOptions, defaults: Chosen) -> Chosen:
 def fit_sentence_model(
     dataset: Dataset,
     options: TrainOptions,
-    settings: Chosen,
-    make: Callable[[TrainOptions, Dataset, Chosen], SentenceLearner],
+    settings: Settings,
+    make: Callable[[TrainOptions, Dataset, Settings], SentenceLearner],
 ) -> SentenceModel:
     schedule = settings.schedule
     if settings.encoder.rate and not schedule.epochs:
-        # A pretrained encoder needs few passes, and each is dear.
+        # A pretrained encoder needs few passes, and each is slow.
         schedule = replace(schedule, epochs=min(max(4 * (dataset.train_end / 130_000) ** -0.5, 3), 20))
     with repeatable(options.seed, schedule.threads):
         learner = make(options, dataset, settings)
@@ -233,5 +235,5 @@ def fit_sentence_model(
             "encoder": learner.encoder_name,
             "settings": asdict(settings),
         }
-        config, arrays = learner.export(batcher.plain(0, min(dataset.train_end, 13)))
+        config, arrays = learner.export()
         return learner.model(model_data(dataset, options, tuned, record, config, arrays))

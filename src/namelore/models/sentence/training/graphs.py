@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from namelore.core.kernels import Array
 from namelore.models.onnx_graphs import SUFFIX
 from namelore.models.sentence.featuriser import Feed
-from namelore.training.neural.export import export
+from namelore.training.neural.export import export_anew
 
 
 def as_tensors(feed: Feed, device: torch.device) -> Feed:
@@ -32,10 +32,17 @@ class _Positional(nn.Module):
         return tuple(self.module(dict(zip(self.names, inputs, strict=True))).values())
 
 
+def _varying(name: str, example: Tensor) -> range:
+    """The axes whose size depends on the text: all of a grid of indexes, and the first of a list."""
+    if name == "encoded":  # (row, token, width)
+        return range(2)
+    return range(1 if example.is_floating_point() or name.endswith("_marks") else example.dim())
+
+
 @torch.no_grad()
 def export_graph(name: str, module: nn.Module, example: Feed) -> Mapping[str, Array]:
     """The graph of a module on the CPU, for inputs of any size, under the name that `Graphs` looks for."""
     tensors = as_tensors(example, torch.device("cpu"))
-    inputs = {name: (each, range(each.dim())) for name, each in tensors.items() if isinstance(each, Tensor)}
+    inputs = {key: (each, _varying(key, each)) for key, each in tensors.items() if isinstance(each, Tensor)}
     outputs = list(module.eval()({name: tensors[name] for name in inputs}))
-    return {name + SUFFIX: export(_Positional(module, list(inputs)), inputs, outputs)}
+    return {name + SUFFIX: export_anew(_Positional(module, list(inputs)), inputs, outputs)}

@@ -20,7 +20,7 @@ from namelore.training.neural.dropout import Dropout
 Tensors: TypeAlias = Mapping[str, Tensor]
 
 MOST_WORDS = 50_000
-_SPREAD = 0.3
+_INITIAL_STD = 0.3
 """The standard deviation of an embedding's numbers at the start."""
 _MATCH_WIDTH = 32
 
@@ -34,16 +34,16 @@ class Words:
     vectors: str | None = None
     """A word2vec or GloVe text file."""
     forget: Amount = 1.0
-    """In training, a word seen n times passes for unknown with probability forget / (forget + n)."""
+    """In training, a word seen n times is read as unknown with probability forget / (forget + n)."""
 
 
 class WordCharEncoder(nn.Module):
     """A word's embedding beside the last states of a BiLSTM over its characters.
 
-    With pretrained vectors the embedding is a learnt change to them, so unseen words keep theirs.
+    With pretrained vectors the embedding is a learnt offset from them, so unseen words keep theirs.
     """
 
-    hiding: Tensor
+    word_dropout: Tensor
     vectors: Tensor | None
 
     def __init__(
@@ -57,15 +57,16 @@ class WordCharEncoder(nn.Module):
         if shape.vectors and embeds:
             vector_keys, _, values = read_vectors(shape.vectors, keys)
             width = values.shape[1]
-            table = torch.from_numpy(np.pad(values * (_SPREAD / (values.std() or 1)), ((1, 0), (0, 0))))
+            table = torch.from_numpy(np.pad(values * (_INITIAL_STD / (values.std() or 1)), ((1, 0), (0, 0))))
         alphabet, letter_rows = _alphabet(tokens, seen, cased)
         self.vocabulary = Vocabulary(keys[common], vector_keys, alphabet, letter_rows)
         self.width = width + 2 * shape.letter_hidden
 
         self.register_buffer("vectors", table)
-        self.register_buffer("hiding", torch.tensor(shape.forget / (shape.forget + np.r_[1, counts[common]])))
-        spread = _SPREAD / 3 if table is None else 0
-        self.embeddings = nn.Parameter(torch.randn(len(common) + 1, width) * spread) if embeds else None
+        rates = shape.forget / (shape.forget + np.r_[1, counts[common]])
+        self.register_buffer("word_dropout", torch.tensor(rates))
+        std = _INITIAL_STD / 3 if table is None else 0
+        self.embeddings = nn.Parameter(torch.randn(len(common) + 1, width) * std) if embeds else None
         self.letters = nn.Embedding(int(letter_rows.max()) + 1, shape.letter)
         self.spelling = BiLSTM(shape.letter, shape.letter_hidden)
 
@@ -75,7 +76,7 @@ class WordCharEncoder(nn.Module):
         parts, rows = [torch.cat([short[:-1], long])], feed["rows"]
         if self.embeddings is not None:
             if self.training:
-                rows = rows * (torch.rand(len(rows), device=rows.device) >= self.hiding[rows])
+                rows = rows * (torch.rand(len(rows), device=rows.device) >= self.word_dropout[rows])
             learnt = pick(self.embeddings, rows)
             parts.append(learnt if self.vectors is None else learnt + pick(self.vectors, feed["vector_rows"]))
         return pick(torch.cat(parts, 1), feed["words"])
@@ -108,10 +109,10 @@ class MatchEmbeddings(nn.Module):
         super().__init__()
         self.table = nn.Parameter(torch.randn(channels * ROWS_PER_CHANNEL, width) * 0.1)
 
-    def forward(self, grid: Tensor, marks: Tensor) -> Tensor:
-        """Add to the cells of a grid. `marks` are pairs of a cell and an embedding's row."""
-        added = pick(self.table, marks[:, 1])
-        return grid.flatten(0, -2).scatter_add(0, marks[:, :1].expand_as(added), added).view_as(grid)
+    def forward(self, grid: Tensor, pairs: Tensor) -> Tensor:
+        """Add to the cells of a grid. Each of `pairs` is a cell and the row of the embedding to add."""
+        added = pick(self.table, pairs[:, 1])
+        return grid.flatten(0, -2).scatter_add(0, pairs[:, :1].expand_as(added), added).view_as(grid)
 
 
 class TokenInputs(nn.Module):
@@ -120,14 +121,14 @@ class TokenInputs(nn.Module):
     def __init__(self, words: WordCharEncoder, encoded: int, channels: int, dropout: float) -> None:
         super().__init__()
         self.words, self.has_encoder, self.dropout = words, encoded > 0, Dropout(dropout)
-        self.channels, self.marks = channels, MatchEmbeddings(channels, _MATCH_WIDTH) if channels else None
+        self.channels = channels
+        self.match_embeddings = MatchEmbeddings(channels, _MATCH_WIDTH) if channels else None
         self.width = words.width + encoded + (_MATCH_WIDTH if channels else 0)
 
     def forward(self, feed: Tensors) -> Tensor:
         parts = [self.words(feed), *([feed["encoded"]] if self.has_encoder else [])]
-        if self.marks is not None:
-            parts.append(
-                self.marks(parts[0].new_zeros(*feed["words"].shape, _MATCH_WIDTH), feed["token_marks"])
-            )
+        if self.match_embeddings is not None:
+            zeros = parts[0].new_zeros(*feed["words"].shape, _MATCH_WIDTH)
+            parts.append(self.match_embeddings(zeros, feed["token_marks"]))
         inputs: Tensor = self.dropout(torch.cat(parts, 2))
         return inputs

@@ -67,10 +67,8 @@ class RegionLearner(SentenceLearner):
             network, self.listed = fit_gazetteer(dataset.lists, *text, settings.gazetteer, options.seed)
             self.graphs["gazetteer"] = network
             self.graphs["utterances"] = utterances = Utterances(network, longest, settings.gazetteer.frozen)
-            self.featuriser, utterance = (
-                replace(self.featuriser, gazetteer=network.words.vocabulary),
-                utterances.width,
-            )
+            self.featuriser = replace(self.featuriser, gazetteer=network.words.vocabulary)
+            utterance = utterances.width
         self.graphs["network"] = RegionNetwork(self.inputs, settings.network, self.labels, longest, utterance)
 
     def batch_loss(self, feed: Feed, target: GoldBatch) -> Tensor:

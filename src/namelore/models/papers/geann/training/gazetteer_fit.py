@@ -67,13 +67,14 @@ def fit_gazetteer(
 ) -> tuple[GazetteerNetwork, tuple[str, ...]]:
     """The network and its labels, which are the lists'.
 
-    Negatives are stretches of `text`, or without any text of the names' own words, shuffled. Neither they
-    nor mined lists may locate the training labels, or the span network would trust this one too much.
+    Negatives are random n-grams of the first `length` tokens of `text`, or of the names' shuffled words if
+    there is no text. They are drawn without regard to the training labels, and mined lists are not used:
+    either would leak those labels, and the span network would trust this network too much.
     """
     random = np.random.default_rng(seed)
     labels, listed, names = _sample(indexes, settings.most_names, random)
     text = text if length else _shuffled(names, random)
-    others = _stretches(text, length or len(text.keys), round(len(names) * settings.negatives), random)
+    others = _random_ngrams(text, length or len(text.keys), round(len(names) * settings.negatives), random)
     strings = names + others
     keys = name_keys(strings)
     targets = np.stack([rows_of(known, keys) > 0 for known in listed], 1).astype(np.float32)
@@ -146,7 +147,7 @@ def _shuffled(names: list[str], random: np.random.Generator) -> Tokens:
     return tokenise([" ".join(words[at] for at in random.permutation(len(words)).tolist())])
 
 
-def _stretches(text: Tokens, length: int, count: int, random: np.random.Generator) -> list[str]:
+def _random_ngrams(text: Tokens, length: int, count: int, random: np.random.Generator) -> list[str]:
     """Random runs of tokens, each within a paragraph."""
     starts = random.integers(length, size=count)
     stops = np.r_[np.flatnonzero(text.gaps == PARAGRAPH), len(text.keys)]

@@ -1,4 +1,4 @@
-"""The gazetteer network (Lin et al. 2019, section 3), which judges a string without its context."""
+"""The gazetteer network (Lin et al. 2019, section 3), which classifies a string without its context."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -21,16 +21,16 @@ class GazetteerSettings:
     utterance: Size = 48
     dropout: Share = 0.1
     most_names: Annotated[int, msgspec.Meta(ge=1)] = 100_000
-    """Longer lists are sampled, each label getting a like share, and short names a larger one."""
+    """Longer lists are sampled, each label getting an equal share, and short names a larger one."""
     negatives: Amount = 0.3
     """Strings in no list, for each name."""
     frozen: bool = True
-    """Whether it stays as the lists left it while the span network learns."""
+    """Whether its weights are frozen while the span network is trained."""
     schedule: Schedule = Schedule(rate=8e-3, clip=5.0)
 
 
-def _edges(states: Tensor) -> Tensor:
-    """[first; mean; last] of one direction's states, for a reading that stops at each token."""
+def _pooled(states: Tensor) -> Tensor:
+    """[first; mean; last] of one direction's states, for the prefix that ends at each token."""
     return torch.cat([states[:, :1].expand_as(states), running_mean(states), states], 2)
 
 
@@ -46,17 +46,17 @@ class GazetteerNetwork(nn.Module):
         self.output = nn.Linear(settings.utterance, labels)
 
     def forward(self, feed: Tensors) -> dict[str, Tensor]:
-        """Judge each row of a padded batch as one string."""
+        """Classify each row of a padded batch as one string."""
         lengths = feed["lengths"]
         passes = self.reader.passes(self.dropout(self.words(feed)), lengths)
-        rightward, leftward = (last_of(_edges(states), lengths) for states in passes)
+        rightward, leftward = (last_of(_pooled(states), lengths) for states in passes)
         logits = self.output((self.rightward(rightward) + self.leftward(leftward)).relu())
         return {"logits": logits, "chances": logits.sigmoid()}
 
     def of_every_span(self, feed: Tensors, longest: int) -> Tensor:
         """u for each span of a padded batch, as (cell, width - 1, utterance)."""
         rightward, leftward = self.reader.span_passes(self.dropout(self.words(feed)).flatten(0, 1), longest)
-        total: Tensor = self.rightward(_edges(rightward)) + by_start(self.leftward(_edges(leftward)))
+        total: Tensor = self.rightward(_pooled(rightward)) + by_start(self.leftward(_pooled(leftward)))
         return total.relu()
 
 
@@ -74,5 +74,5 @@ class Utterances(nn.Module):
     def forward(self, feed: Tensors) -> dict[str, Tensor]:
         vectors = self.network.of_every_span(feed, self.longest)
         logits = self.network.output(vectors)
-        # Scaled to about the size of the region encoder's numbers, which are only beginning to learn.
+        # Scaled to about the size of the region encoder's output at the start of training.
         return {"utterances": torch.cat([vectors / 3, logits / 3, 4 * logits.sigmoid()], 2)}

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from namelore.core.settings import Share, Size
 from namelore.models.sentence.training.inputs import MatchEmbeddings, Tensors, TokenInputs
-from namelore.models.sentence.training.recurrent import BiLSTM, count_to, pick, running_mean, span_ends
+from namelore.models.sentence.training.recurrent import BiLSTM, arange, pick, running_mean, span_ends
 from namelore.training.neural.dropout import Dropout
 
 
@@ -59,9 +59,9 @@ class ContextAttention(nn.Module):
         rows, tokens, longest = states.shape[0], states.shape[1], regions.shape[1]
         queries, keys = regions.reshape(rows, -1, regions.shape[2]), self.bilinear(states).transpose(1, 2)
         scores = (queries @ keys + self.linear(states).transpose(1, 2)).tanh()
-        column = count_to(tokens, states)
+        column = arange(tokens, states)
         start = column[:, None, None]
-        outside = ((column < start) | (column > start + count_to(longest, states)[:, None])).flatten(0, 1)
+        outside = ((column < start) | (column > start + arange(longest, states)[:, None])).flatten(0, 1)
         # Scores lie between -1 and 1, so their exponentials need no shift.
         weights = scores.exp() * (outside & (column < lengths[:, None, None]))
         weights = weights / weights.sum(2, keepdim=True).clamp(min=0.1)
@@ -80,7 +80,7 @@ class RegionNetwork(nn.Module):
         self.inputs, self.longest, self.has_gazetteer = inputs, longest, utterance > 0
         self.context, self.dropout = BiLSTM(inputs.width, shape.hidden), Dropout(shape.dropout)
         self.region = RegionEncoder(width, shape.region)
-        self.marks = MatchEmbeddings(inputs.channels, shape.region) if inputs.channels else None
+        self.match_embeddings = MatchEmbeddings(inputs.channels, shape.region) if inputs.channels else None
         self.attention = ContextAttention(width, region, shape.classifier) if shape.attention else None
         self.hidden = nn.Linear(region, shape.classifier)
         self.output = nn.Linear(shape.classifier, labels + 1)
@@ -90,8 +90,8 @@ class RegionNetwork(nn.Module):
         """`logs` is (cell, width - 1, label): log-probabilities, with NIL last."""
         states = self.dropout(self.context(self.inputs(feed), feed["lengths"]))
         regions = self.region(states.flatten(0, 1), self.longest)
-        if self.marks is not None:
-            regions = self.marks(regions, feed["span_marks"])
+        if self.match_embeddings is not None:
+            regions = self.match_embeddings(regions, feed["span_marks"])
         regions = regions.relu()
         if self.has_gazetteer:
             regions = torch.cat([regions, feed["utterances"]], 2)
