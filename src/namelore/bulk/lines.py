@@ -129,7 +129,7 @@ def _cut(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
 
 
 def _end_of_run(held: bytearray, size: int) -> int:
-    """The end of the line that reaches `size`, or 0. Each pass takes a stretch too short to overshoot."""
+    """The end of the line at which a run reaches `size`, or 0. It advances in steps that cannot pass it."""
     end = weight = 0
     while weight < size:
         start, end = end, held.find(b"\n", end + (size - weight) // (1 + _LINE_SIZE)) + 1

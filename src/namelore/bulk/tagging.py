@@ -44,6 +44,6 @@ def _tag(tagger: Tagger, documents: list[Document]) -> list[Document]:
 
 
 def _as_lines(tagger: Tagger, documents: list[Document], is_packed: bool = False) -> bytes:
-    """Packed, each block is a gzip member of its own, which readers join."""
+    """Tag a block into JSON Lines. With `is_packed` it is one gzip member, and members can be joined."""
     lines = b"".join(native.as_lines(tagger.tag_batch(batch)) for batch in batched(documents))
     return gzip.compress(lines, 3, mtime=0) if is_packed else lines

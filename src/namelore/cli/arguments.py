@@ -1,4 +1,4 @@
-"""The options that set up a tagger, defined once for every command that runs one."""
+"""The options that several commands share, defined once."""
 
 from typing import Annotated, Any, Literal
 
@@ -28,3 +28,9 @@ MoreRaw = Annotated[
     Several, typer.Argument(metavar="[FILE]...", help="More unlabelled text.", show_default=False)
 ]
 Raw = Annotated[Several, option("--raw", "FILE", "Unlabelled text.")]
+Cluster = Annotated[
+    str | None, option("--cluster", "ADDRESS", "A Dask scheduler to run the job on.", "Large jobs")
+]
+Rejects = Annotated[
+    str | None, option("--rejects", "FILE", "Put malformed records here, instead of stopping.", "Large jobs")
+]

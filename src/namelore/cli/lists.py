@@ -62,12 +62,8 @@ def audit(
             (w.list, w.label, f"{w.matches:,}", _percent(w.precision), _percent(w.coverage))
             for w in found.lists
         ]
-        _show(
-            "Lists against the labelled data",
-            ("list", "label", "matches", "precision", "coverage"),
-            qualities,
-            len(qualities),
-        )
+        header = ("list", "label", "matches", "precision", "coverage")
+        _show("Lists against the labelled data", header, qualities, len(qualities))
     for quality in found.lists:
         misses = [(miss.name, f"{miss.wrong:,}", f"{miss.matches:,}") for miss in quality.worst[:top]]
         _show(

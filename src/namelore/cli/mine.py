@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from namelore.cli import arguments, jobs
+from namelore.cli import arguments
 from namelore.cli.arguments import Several, option
 from namelore.cli.reading import LISTS, TEXT, reads
 from namelore.formats.options import ReadOptions
@@ -28,8 +28,8 @@ def mine(
     longest: Annotated[int | None, option("--longest", "N", "Most tokens in a sentence.", _PANEL)] = None,
     min_count: Annotated[int | None, option("--min-count", "N", "Fewest mentions of a name.", _PANEL)] = None,
     workers: arguments.Workers = None,
-    cluster: jobs.Cluster = None,
-    rejects: jobs.Rejects = None,
+    cluster: arguments.Cluster = None,
+    rejects: arguments.Rejects = None,
     *,
     options: ReadOptions,
 ) -> None:

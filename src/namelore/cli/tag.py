@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from namelore.cli import arguments, jobs
+from namelore.cli import arguments
 from namelore.cli.arguments import Several, option
 from namelore.cli.reading import LISTS, TEXT, reads
 from namelore.core.errors import NameloreError
@@ -46,8 +46,8 @@ def tag(
         bool, typer.Option("--explain", help="Show what the lists did, and the matches turned down.")
     ] = False,
     workers: arguments.Workers = None,
-    cluster: jobs.Cluster = None,
-    rejects: jobs.Rejects = None,
+    cluster: arguments.Cluster = None,
+    rejects: arguments.Rejects = None,
     *,
     options: ReadOptions,
 ) -> None:

@@ -11,14 +11,8 @@ from namelore.core.files import is_file_at
 @contextmanager
 def locked(target: Path, wait: bool) -> Iterator[None]:
     """Hold a hidden lock file beside `target`. Without `wait`, a lock that is taken is a BlockingIOError."""
-    with _held(target.with_name(f".{target.name}.lock"), wait):
-        yield
-
-
-if sys.platform == "win32":
-
-    @contextmanager
-    def _held(path: Path, wait: bool) -> Iterator[None]:
+    path = target.with_name(f".{target.name}.lock")
+    if sys.platform == "win32":
         import filelock
 
         try:
@@ -27,20 +21,17 @@ if sys.platform == "win32":
             raise BlockingIOError from None
         with holding:
             yield
-
-else:
+        return
+    # Here filelock would leave its file behind, and importing it would slow the start of each job.
     import fcntl
 
-    @contextmanager
-    def _held(path: Path, wait: bool) -> Iterator[None]:
-        """Here filelock would leave its file behind, and importing it would slow the start of each job."""
-        while True:
-            with path.open("ab") as file:
-                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-                if is_file_at(file, path):  # Else its last holder removed it meanwhile.
-                    try:
-                        yield
-                    finally:
-                        with suppress(OSError):
-                            path.unlink()
-                    return
+    while True:
+        with path.open("ab") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            if is_file_at(file, path):  # Else its last holder removed it meanwhile.
+                try:
+                    yield
+                finally:
+                    with suppress(OSError):
+                        path.unlink()
+                return

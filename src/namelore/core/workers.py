@@ -107,7 +107,7 @@ def _submitted(
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """A worker that starts meanwhile is deaf to Ctrl-C from its first import on."""
+    """Block Ctrl-C inside the block, so that a worker started there ignores it even while it imports."""
     if sys.platform == "win32":
         yield
         return

@@ -114,18 +114,14 @@ def _count_entities(report: FileReport, batch: Iterable[Document], tokens: Token
             start, end = shift + entity.start, shift + entity.end
             report.entities += 1
             report.labels[entity.label] += 1
-            report.lengths[
-                int(tokens.starts.searchsorted(end) - tokens.ends.searchsorted(start, "right"))
-            ] += 1
+            length = tokens.starts.searchsorted(end) - tokens.ends.searchsorted(start, "right")
+            report.lengths[int(length)] += 1
             report.nested += entity.end <= reach
             report.crossing += entity.start < reach < entity.end
             reach = max(reach, entity.end)
             if inside_word[start] or inside_word[end]:
-                before, after = (
-                    document.text[max(entity.start - 15, 0) : entity.start],
-                    document.text[entity.end : entity.end + 15],
-                )
-                marked = f"{before}[{entity.text}]{after}"
+                before = document.text[max(entity.start - 15, 0) : entity.start]
+                marked = f"{before}[{entity.text}]{document.text[entity.end : entity.end + 15]}"
                 report.cut_words.add(f"{document.place}: {quote(marked, 100)} ({entity.label})")
 
 
@@ -140,11 +136,6 @@ def _sentences(
     firsts, ends = firsts[is_long], ends[is_long]
     owners = tokens.text_firsts.searchsorted(firsts, "right") - 1
     shifts = tokens.text_starts[owners]
-    columns = (
-        run_keys(tokens.keys, firsts, ends),
-        owners,
-        tokens.starts[firsts] - shifts,
-        tokens.ends[ends - 1] - shifts,
-    )
-    for key, owner, start, end in zip(*(column.tolist() for column in columns), strict=True):
+    starts, stops = tokens.starts[firsts] - shifts, tokens.ends[ends - 1] - shifts
+    for key, owner, start, end in np.c_[run_keys(tokens.keys, firsts, ends), owners, starts, stops].tolist():
         yield key, batch[owner], batch[owner].text[start:end]

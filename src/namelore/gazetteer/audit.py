@@ -1,4 +1,4 @@
-"""What a list would do to a text, before anyone trusts it."""
+"""Auditing lists: duplicates, names that are ordinary words, and precision and coverage on labelled data."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,6 @@ from itertools import islice
 import numpy as np
 
 from namelore.core.document import Document
-from namelore.core.kernels import Flags, Ints
 from namelore.gazetteer.index import Index
 from namelore.gazetteer.matching import Matches
 from namelore.gazetteer.snapshot import Segment, Snapshot
@@ -115,19 +114,14 @@ def _matched(
         yield batch, tokens, Matches(*(column[is_new] for column in matches))
 
 
-def _count(counter: Counter[int], places: Ints, which: Flags) -> None:
-    distinct, counts = np.unique(places[which], return_counts=True)
-    counter.update(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
-
-
 def _ordinary_words(snapshot: Snapshot, raw: Iterable[Document]) -> list[OrdinaryWord]:
     uses: Counter[int] = Counter()
     lower: Counter[int] = Counter()
     length = 0
     for _, tokens, matches in _matched(snapshot, raw):
         is_word = matches.ends - matches.starts == 1
-        _count(uses, matches.places, is_word)
-        _count(lower, matches.places, is_word & (tokens.cases[matches.starts] == LOWER))
+        uses.update(np.sort(matches.places[is_word]).tolist())
+        lower.update(matches.places[is_word & (tokens.cases[matches.starts] == LOWER)].tolist())
         length += len(tokens.keys)
     words = []
     for place, count in uses.most_common():
@@ -154,19 +148,10 @@ def _list_qualities(snapshot: Snapshot, data: Iterable[Document]) -> list[ListQu
             for e in d.entities
         }
         totals.update(label for _, _, label in gold)
-        is_partial = np.repeat([document.partial for document in batch], np.diff(tokens.text_firsts))[
-            matches.starts
-        ]
-        columns = (
-            tokens.starts[matches.starts],
-            tokens.ends[matches.ends - 1],
-            matches.sources,
-            matches.places,
-            is_partial,
-        )
-        for start, end, source, place, may_be_unmarked in zip(
-            *(column.tolist() for column in columns), strict=True
-        ):
+        is_partial = np.repeat([document.partial for document in batch], np.diff(tokens.text_firsts))
+        starts, ends = tokens.starts[matches.starts], tokens.ends[matches.ends - 1]
+        rows = np.c_[starts, ends, matches.sources, matches.places, is_partial[matches.starts]]
+        for start, end, source, place, may_be_unmarked in rows.tolist():
             is_right = (start, end, labels[source]) in gold
             found[source][place] += is_right or not may_be_unmarked
             wrong[source][place] += not is_right and not may_be_unmarked
@@ -179,14 +164,6 @@ def _list_qualities(snapshot: Snapshot, data: Iterable[Document]) -> list[ListQu
             for p, n in wrong[number].most_common(100)
             if n and total
         )
-        results.append(
-            ListQuality(
-                source.origin,
-                source.label,
-                count,
-                right / count if count and total else None,
-                right / total if total else None,
-                worst,
-            )
-        )
+        precision, coverage = right / count if count and total else None, right / total if total else None
+        results.append(ListQuality(source.origin, source.label, count, precision, coverage, worst))
     return results

@@ -92,10 +92,9 @@ class Index:
         weight = float(self.weights[row]) if len(self.weights) else 0.0
         return Entry(name, source.label, identifier, weight, source.origin)
 
-    def entries(self, removed_rows: Array) -> list[Entry]:
-        """In the order of reading, less the rows that are flagged."""
-        rows, places = np.unique(self.search.rows, return_index=True)
-        return list(map(self.entry, places[~removed_rows[rows]].tolist()))
+    def entries(self) -> list[Entry]:
+        """Every entry, in the order of the lists' rows."""
+        return list(map(self.entry, np.unique(self.search.rows, return_index=True)[1].tolist()))
 
     def names(self, rows: Ints) -> list[str]:
         text, offsets = self.text.tobytes(), self.text_offsets

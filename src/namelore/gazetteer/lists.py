@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from namelore.core.arrays import is_array_file
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, is_stream, suffix
@@ -115,8 +113,7 @@ def read_lists(
     with progress("Reading names") as advance:
         for label, path in files:
             if is_array_file(path):
-                index = open_index(path)
-                entries = index.entries(np.zeros(len(index), np.bool_))
+                entries = open_index(path).entries()
                 yield from chunks_of(entry._replace(label=label or entry.label) for entry in entries)
                 continue
             if policy == "never" and label is None and not _carries_labels(path, options):

@@ -180,8 +180,7 @@ class Gazetteer:
 
     def __len__(self) -> int:
         with self._lock:
-            sources = (source for layer in self._lists for source in layer.index.sources)
-            listed = sum(source.count for source in sources)
+            listed = sum(source.count for layer in self._lists for source in layer.index.sources)
             return listed - sum(layer.hidden for layer in self._lists) + len(self._additions)
 
     def listed(self, strings: Sequence[str], labels: Sequence[str]) -> list[bool]:
@@ -189,9 +188,8 @@ class Gazetteer:
         snapshot, tokens = self.snapshot(), tokenise(strings)
         matches = snapshot.match(tokens, sentence_starts(tokens) & False)
         owners = np.searchsorted(tokens.text_firsts, matches.starts, "right") - 1
-        whole = (matches.starts == tokens.text_firsts[owners]) & (
-            matches.ends == tokens.text_firsts[owners + 1]
-        )
+        firsts = tokens.text_firsts
+        whole = (matches.starts == firsts[owners]) & (matches.ends == firsts[owners + 1])
         result = [False] * len(strings)
         for owner, number in zip(owners[whole].tolist(), matches.sources[whole].tolist(), strict=True):
             source = snapshot.sources[number]
@@ -212,8 +210,7 @@ class Gazetteer:
             indexes = [x.index.without(x.removals > 0) if x.hidden else x.index for x in self._lists]
             added = self._additions.entries()
         if added and indexes and holds_additions(indexes[-1]):  # Else each load and save would add a file.
-            earlier = indexes.pop()
-            added = earlier.entries(np.zeros(len(earlier), np.bool_)) + added
+            added = indexes.pop().entries() + added
         return [*indexes, index_additions(added)] if added else indexes
 
     @property

@@ -120,12 +120,10 @@ def find_matches(
         more, start = _find_candidates(tokens, search.bloom, hits[count:], start)
         count += more
         hits = grown(hits) if start < len(tokens.keys) else hits
-    room, matches = count + 16, -1
+    room = count + 16
     while True:
         found = np.empty((5, room), np.int64)
-        matches, room = (
-            _look_up_candidates(tokens, opens_sentence, search, removals, version, hits[:count], found),
-            4 * room,
-        )
+        matches = _look_up_candidates(tokens, opens_sentence, search, removals, version, hits[:count], found)
         if matches >= 0:
             return found[:, :matches]
+        room *= 4

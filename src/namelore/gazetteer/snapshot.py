@@ -77,6 +77,5 @@ class Snapshot:
     def weights(self, places: Ints) -> Array:
         """The weight of each match's heaviest entry."""
         distinct, which = np.unique(places, return_inverse=True)
-        return np.array([max(entry.weight for entry in self.entries(place)) for place in distinct.tolist()])[
-            which
-        ]
+        heaviest = [max(entry.weight for entry in self.entries(place)) for place in distinct.tolist()]
+        return np.array(heaviest)[which]

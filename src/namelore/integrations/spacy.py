@@ -60,7 +60,7 @@ class Component:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """None until the tagger is open, for spaCy asks even while it loads a saved pipeline."""
+        """Empty until the tagger is open, because spaCy asks even while it loads a saved pipeline."""
         return tuple(self.tagger.labels) if "tagger" in vars(self) else ()
 
     def __call__(self, doc: Doc) -> Doc:

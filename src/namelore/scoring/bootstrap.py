@@ -1,4 +1,4 @@
-"""How far scores would move on another sample of text: percentile bootstrap intervals, alone and paired."""
+"""Percentile bootstrap confidence intervals for one system, and the paired bootstrap for two."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Entities as comparable values, and how they lie against each other."""
+"""Entities as comparable values, and how they overlap and nest."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias

@@ -43,18 +43,13 @@ def count_words(
 ) -> dict[str, Counts]:
     """Counts of words for each label. A word in several entities counts once for each of their labels."""
     words = _Words(documents)
-    sides = _by_label(gold), _by_label(predicted)
+    groups: defaultdict[str, tuple[list[Extent], list[Extent]]] = defaultdict(lambda: ([], []))
+    for side, extents in enumerate((gold, predicted)):
+        for extent in extents:
+            groups[extent.label][side].append(extent)
     counts = {}
     for label in labels:
-        marked, found = (words.touched(side[label]) for side in sides)
-        counts[label] = Counts(
-            len(marked), len(found), len(np.intersect1d(marked, found, assume_unique=True))
-        )
+        marked, found = map(words.touched, groups[label])
+        both = np.intersect1d(marked, found, assume_unique=True)
+        counts[label] = Counts(len(marked), len(found), len(both))
     return counts
-
-
-def _by_label(extents: Iterable[Extent]) -> defaultdict[str, list[Extent]]:
-    groups = defaultdict(list)
-    for extent in extents:
-        groups[extent.label].append(extent)
-    return groups

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import FastAPI, Response
 from msgspec.json import encode
@@ -23,8 +23,6 @@ from namelore.server.edits import Edits
 from namelore.server.hosts import KnownHosts
 from namelore.server.intake import Limits
 from namelore.server.routes import JSON, Routes
-
-Result = TypeVar("Result")
 
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data:; "
@@ -110,31 +108,28 @@ def _add_tagging(routes: Routes, tagger: Tagger) -> None:
 
 
 def _add_editing(routes: Routes, edits: Edits, editor: ThreadPoolExecutor) -> None:
-    async def run(action: Callable[[Any], Result], given: Any) -> Result:
-        return await asyncio.wrap_future(editor.submit(action, given))
-
-    def several(given: Any) -> list[Any]:
-        return given if isinstance(given, list) else [given]
+    async def run(action: Callable[[list[Any]], int], given: Any) -> int:
+        return await asyncio.wrap_future(editor.submit(action, given if isinstance(given, list) else [given]))
 
     @routes.post("/names", messages.Additions, messages.Edited, needs_token=True)
     async def add_names(entries: Any, size: int) -> bytes:
         """Add an entry, or a list of them. Once answered, they are on disk and count in every request."""
-        return encode(messages.Edited(await run(edits.add, several(entries))))
+        return encode(messages.Edited(await run(edits.add, entries)))
 
     @routes.post("/names/remove", messages.Removals, messages.Edited, needs_token=True)
     async def remove_names(entries: Any, size: int) -> bytes:
         """Remove a name, or a list of them, from every list. Of a blocked name, only the block goes."""
-        return encode(messages.Edited(await run(edits.remove, several(entries))))
+        return encode(messages.Edited(await run(edits.remove, entries)))
 
     @routes.get("/names/edits", messages.EditsQuery, messages.StoredEdits, needs_token=True)
     async def list_edits(query: messages.EditsQuery, size: int) -> bytes:
         """List the edits, the newest first."""
-        return encode(await run(edits.page, query))
+        return encode(await asyncio.wrap_future(editor.submit(edits.page, query)))
 
     @routes.post("/names/undo", messages.Undoings, messages.Undone, needs_token=True)
     async def undo_edits(undoings: Any, size: int) -> bytes:
         """Undo an edit, or a list of them, as if they had never been made."""
-        return encode(messages.Undone(await run(edits.undo, several(undoings))))
+        return encode(messages.Undone(await run(edits.undo, undoings)))
 
 
 def _add_page(app: FastAPI) -> None:

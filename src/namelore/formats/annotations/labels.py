@@ -1,4 +1,4 @@
-"""Noticing labels that are probably slips of the keyboard."""
+"""Warning of labels that are probably typos."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

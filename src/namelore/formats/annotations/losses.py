@@ -1,4 +1,4 @@
-"""Saying what a target format cannot hold."""
+"""Reporting what is lost when documents are written in a format that cannot hold it."""
 
 import re
 from collections.abc import Set

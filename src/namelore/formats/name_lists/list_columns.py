@@ -103,7 +103,7 @@ def _subjects(label: str | None) -> tuple[str, ...]:
 
 
 def is_header(source: Input, cells: list[str], label: str | None) -> bool:
-    """One usual word beside an ID or a label is a row of data: "Title" and "Code" are names too."""
+    """Whether a row is a header. One header word beside an ID or a label is data: "Title" is a name too."""
     cells = [cell.strip() for cell in cells if cell.strip()]
     keys = list(map(header_words, cells))
     if source.options.list_header == "no" or not keys:

@@ -60,7 +60,7 @@ def _refuse_doubt(source: Input, lines: list[str]) -> None:
 
 
 def _warn_of_title(source: Input, lines: list[str]) -> None:
-    """In one column a title looks like a name above a stray empty row, and losing a name is worse."""
+    """Warn that the first line may be a title. It is kept, as it may be a name above a stray empty row."""
     top = list(takewhile(str.strip, lines))
     rest = "\n".join(map(str.strip, lines[len(top) :])).strip()
     titles = [line for line in top if line[:2] != "# "]

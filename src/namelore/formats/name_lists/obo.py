@@ -39,13 +39,10 @@ def _pairs(source: Input) -> Iterator[tuple[str, str]]:
 
 
 def entries(source: Input) -> Iterator[NameRow]:
-    for role, taken in (
-        ("name", "name"),
-        ("ID", "id"),
-        ("aliases", "EXACT synonyms"),
-        ("left", "other tags"),
-    ):
-        source.notes.took(role, taken)
+    source.notes.took("name", "name")
+    source.notes.took("ID", "id")
+    source.notes.took("aliases", "EXACT synonyms")
+    source.notes.took("left", "other tags")
     stanza, id_, is_obsolete = "", "", False
     names: list[tuple[int, str]] = []
     for tag, value in chain(_pairs(source), [("[End]", "")]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from operator import attrgetter
 from typing import IO
 
 import msgspec
@@ -12,6 +13,7 @@ from namelore.formats.inputs.notes import Notes
 from namelore.formats.texts.tables import write_rows
 
 COLUMNS = ("start", "end", "entity", "label", "score", "listed", "ids", "context")
+_PLAIN_CELLS = attrgetter("start", "end", "text", "label", "score", "listed")
 _CONTEXT = 200
 """Characters on each side of an entity. Whole texts would make the file grow with their length squared."""
 _LOOK_AHEAD = 1000
@@ -39,18 +41,7 @@ def _rows(documents: Iterator[Document], notes: Notes) -> Iterator[list[object]]
             text[max(entity.start - _CONTEXT, 0) : entity.end + _CONTEXT] for entity in document.entities
         ]
         for entity, context in zip(document.entities, contexts, strict=True):
-            ids = "|".join(entity.ids or ())
-            yield [
-                *lead,
-                entity.start,
-                entity.end,
-                entity.text,
-                entity.label,
-                entity.score,
-                entity.listed,
-                ids,
-                context,
-            ]
+            yield [*lead, *_PLAIN_CELLS(entity), "|".join(entity.ids or ()), context]
         if not contexts:
             contexts.append(text[: 2 * _CONTEXT])
             yield [*lead, *[None] * (len(COLUMNS) - 1), contexts[0]]

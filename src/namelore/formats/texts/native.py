@@ -18,7 +18,7 @@ _Tokens = list[tuple[int, int]]
 
 
 def recognises(record: Record) -> bool:
-    """Whether a record is bare text or labelled in the native way. Others are native for want of another."""
+    """Whether a record is bare text or has native entities. Unrecognised records are read as native too."""
     if record.keys() <= _BARE:
         return True
     entities = record.get("entities")

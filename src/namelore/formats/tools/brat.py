@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from namelore.core.document import Document
-from namelore.core.errors import NameloreError, unwritable
+from namelore.core.errors import NameloreError, writing
 from namelore.core.files import FilePath, beside, open_output, put_in_place, suffix
 from namelore.formats.annotations.losses import note_losses, one_word
 from namelore.formats.annotations.offsets import CRLF_AS_ONE, boundaries
@@ -82,7 +82,7 @@ def _found(text: str, mention: _Mention) -> str:
 
 
 def _placed(mentions: list[_Mention], text: str, has_bom: bool) -> list[_Mention]:
-    """brat may or may not have counted CR and a byte-order mark. The quoted texts tell."""
+    """Convert offsets to code points. The quoted texts show whether brat counted CR and a BOM."""
     readings = []
     for unit in ("code-points", CRLF_AS_ONE) if "\r\n" in text else ("code-points",):
         for lead in ([], [0]) if has_bom else ([],):
@@ -132,10 +132,8 @@ def write(documents: Iterable[Document], path: FilePath, notes: Notes) -> None:
     if os.fspath(path) == "-" or (folder.exists() and (folder.is_file() or any(folder.iterdir()))):
         raise NameloreError(f"{path}: brat is written to a new or empty folder. Choose one with -o.")
     draft = beside(folder)
-    try:
+    with writing(path):
         draft.mkdir(0o700 if folder.exists() else 0o777)
-    except OSError as error:
-        raise unwritable(path, error) from error
     try:
         taken = set()
         for number, document in enumerate(documents, 1):

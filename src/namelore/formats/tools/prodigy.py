@@ -43,7 +43,7 @@ def is_answered(record: Record) -> bool:
 
 
 def authorship(record: Record) -> Authorship | None:
-    """Binary tasks have none: each asks about another span, so they cannot disagree."""
+    """The record's task and annotator. None for binary tasks, which each ask about a different span."""
     annotator = record.get("_annotator_id") or record.get("_session_id")
     if not annotator or record.get("_is_binary") or record.get("_view_id") == "ner":
         return None

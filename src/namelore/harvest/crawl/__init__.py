@@ -6,9 +6,7 @@ from namelore.core.errors import needs_extra
 from namelore.harvest.crawl.settings import CrawlSettings
 
 with needs_extra("crawl", "Crawling"), warnings.catch_warnings():
-    warnings.filterwarnings(
-        "ignore", "SOCKS support"
-    )  # From trafilatura's own downloader, which is not used.
+    warnings.filterwarnings("ignore", "SOCKS support")  # From trafilatura's downloader, which is not used.
     from namelore.harvest.crawl.crawler import CrawlReport, crawl
 
 __all__ = ["CrawlReport", "CrawlSettings", "crawl"]

@@ -14,7 +14,7 @@ from typing import IO
 
 import msgspec
 
-from namelore.core.errors import NameloreError, unwritable
+from namelore.core.errors import NameloreError, writing
 from namelore.core.files import FilePath, is_stream
 from namelore.harvest.crawl.pages import Article, digest
 from namelore.harvest.crawl.scope import url_key
@@ -28,8 +28,9 @@ _SHARED_BY_COPIES = 0.8
 class Archive:
     """The articles saved so far. They are read back from the output itself, so a killed crawl loses none."""
 
-    def __init__(self, stream: IO[bytes], is_packed: bool) -> None:
-        self._stream, self._is_packed = stream, is_packed
+    def __init__(self, stream: IO[bytes], path: FilePath) -> None:
+        self._stream, self._path = stream, path
+        self._is_packed = os.fspath(path).lower().endswith(".gz")
         self._marks: set[str] = set()
         self._sentences: dict[str, array[int]] = {}
         """By an article's ID, the hashes of its sentences."""
@@ -47,13 +48,11 @@ class Archive:
             if _shared_part(article.text, set(self._sentences[article.id])) > _SHARED_BY_COPIES:
                 return False
             article = msgspec.structs.replace(article, id=digest(f"{article.id} {article.text}"))
-        line = msgspec.json.encode(article) + b"\n"
-        self._stream.write(gzip.compress(line, mtime=0) if self._is_packed else line)
-        self._stream.flush()
+        self._append(msgspec.json.encode(article) + b"\n")
         self._note(article)
         return True
 
-    def resume(self, path: FilePath) -> None:
+    def resume(self) -> None:
         """Read what earlier runs wrote, and cut off a record that a kill left unfinished."""
         self._stream.seek(0)
         whole = number = 0
@@ -66,13 +65,19 @@ class Archive:
                         self._note(msgspec.json.decode(line, type=Article))
         except (msgspec.DecodeError, ValueError, zlib.error) as error:
             raise NameloreError(
-                f"{path}:{max(number, 1)}: not a record of an earlier crawl ({error}). Choose another -o."
+                f"{self._path}:{number or 1}: not a record of an earlier crawl ({error}). Choose another -o."
             ) from None
         if self._stream.seek(0, os.SEEK_END) > whole:
-            logger.info("%s: the last record was unfinished, and will be fetched again.", path)
-            self._stream.truncate(whole)
+            logger.info("%s: the last record was unfinished, and will be fetched again.", self._path)
+            with writing(self._path):
+                self._stream.truncate(whole)
         if not last.endswith(b"\n"):
-            self._stream.write(gzip.compress(b"\n") if self._is_packed else b"\n")
+            self._append(b"\n")
+
+    def _append(self, line: bytes) -> None:
+        with writing(self._path):
+            self._stream.write(gzip.compress(line, mtime=0) if self._is_packed else line)
+            self._stream.flush()
 
     def _note(self, article: Article) -> None:
         self._marks.update(_marks(article))
@@ -81,7 +86,7 @@ class Archive:
 
 
 def _marks(article: Article) -> tuple[str, str]:
-    """A short text may be a placeholder, so its address stays free for a full article."""
+    """An article's URL key and text digest. A short one may be a placeholder, so it leaves its URL free."""
     return "short " * article.is_short + url_key(article.url), digest(article.text)
 
 
@@ -128,14 +133,15 @@ def _members(stream: IO[bytes]) -> Iterator[tuple[int, list[bytes]]]:
 def open_archive(path: FilePath) -> Iterator[Archive]:
     """Open the output to append to it."""
     if os.fspath(path) == "-":
-        yield Archive(sys.stdout.buffer, False)
+        yield Archive(sys.stdout.buffer, "Standard output")
         return
-    try:
+    with writing(path):
         stream = Path(path).open("ab" if is_stream(path) else "a+b")  # noqa: SIM115
-    except OSError as error:
-        raise unwritable(path, error) from error
-    with stream:
-        archive = Archive(stream, os.fspath(path).lower().endswith(".gz"))
+    try:
+        archive = Archive(stream, path)
         if not is_stream(path):
-            archive.resume(path)
+            archive.resume()
         yield archive
+    finally:
+        with writing(path):  # Closing tries a failed write again.
+            stream.close()

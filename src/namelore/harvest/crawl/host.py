@@ -37,7 +37,7 @@ class Refused(Exception):
 
 
 class Forbidden(Refused):
-    """A page that was not even asked for."""
+    """A page that robots.txt keeps the crawler from requesting."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason, for_now=True)
