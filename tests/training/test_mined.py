@@ -74,8 +74,8 @@ def test_no_training_text_sees_what_its_own_miner_found(clinic, monkeypatch, rou
             lookup.names.add(name, "DRUG")
         return real(lookup, texts, settings)
 
-    real, build = mining._read, fit.build_dataset
-    monkeypatch.setattr(mining, "_read", read)
+    real, build = mining._mine, fit.build_dataset
+    monkeypatch.setattr(mining, "_mine", read)
     monkeypatch.setattr(fit, "build_dataset", lambda *given: seen.append(build(*given)) or seen[-1])
     config = {"epochs": 1, "raw": {"mine": True, "rounds": rounds}}
     tagger = namelore.train(notes, raw=texts, arch="crf", config=config)

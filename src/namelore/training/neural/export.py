@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx_ir
@@ -43,10 +43,8 @@ def export_anew(module: nn.Module, inputs: Examples, outputs: Sequence[str]) -> 
 
 def _convert(module: nn.Module, inputs: Examples, outputs: Sequence[str]) -> onnx_ir.Model:
     """The graph before it is optimised, in which each weight still has its own name."""
-    examples, shapes = (
-        tuple(example.clone() for example, _ in inputs.values()),
-        torch.export.ShapesCollection(),
-    )
+    examples = tuple(example.clone() for example, _ in inputs.values())
+    shapes: Any = torch.export.ShapesCollection()  # type: ignore[no-untyped-call]
     for example, (_, axes) in zip(examples, inputs.values(), strict=True):
         shapes[example] = dict.fromkeys(axes, torch.export.Dim.DYNAMIC)
     with _quiet():
