@@ -17,7 +17,7 @@ Key: TypeAlias = np.int64
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 SEED = np.int64(0x2545F4914F6CDD1D)
-_SPREAD = np.int64(0x5851F42D4C957F2D)
+_SPREAD = np.uint64(0x5851F42D4C957F2D)
 
 widen = cast(Callable[[Any], int], np.int64)
 """For a small integer read in a kernel, which would otherwise overflow when run as plain Python."""
@@ -46,7 +46,8 @@ def kernel(function: _Function) -> _Function:
 @kernel
 def mix(key: Key, value: Key | int) -> Key:
     """Extend a 64-bit hash by one value. Saved models and indexes depend on the exact result."""
-    key = (key ^ value) * _SPREAD
+    # The compiler may take a signed product never to overflow, and then miscompile one of two constants.
+    key = np.int64(np.uint64(np.int64(key ^ value)) * _SPREAD)
     return key ^ ((key >> 29) & 0x7FFFFFFFF)
 
 

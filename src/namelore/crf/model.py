@@ -18,13 +18,14 @@ from namelore.crf.features import (
     word_features,
 )
 from namelore.decode import chain as chains
+from namelore.decode.candidates import Candidates, join_candidates
 from namelore.decode.spans import NO_SPANS
 from namelore.features.bags import Bags, sum_bags
 from namelore.features.matches import MatchFeatures
 from namelore.features.windows import each_window, windows
 from namelore.features.word_cache import WordCache, WordCachePool
 from namelore.features.words import Lexicon, known_features
-from namelore.models.base import Candidates, Model, ModelData, join_candidates
+from namelore.models.base import Model, ModelData
 from namelore.pipeline.score import match_features
 from namelore.pipeline.tagger import Tagger
 from namelore.text.tokens import PARAGRAPH, Tokens

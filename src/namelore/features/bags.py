@@ -35,6 +35,23 @@ def sum_bags(table: Floats, rows: Ints, offsets: Ints, weights: Floats) -> Float
     return sums
 
 
+@kernel
+def _take(bags: Bags, which: Ints) -> tuple[Ints, Ints, Floats]:
+    offsets = np.zeros(len(which) + 1, np.int64)
+    for number, bag in enumerate(which):
+        offsets[number + 1] = offsets[number] + bags.offsets[bag + 1] - bags.offsets[bag]
+    rows, weights = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.float32)
+    for number, bag in enumerate(which):
+        shift = bags.offsets[bag] - offsets[number]
+        for place in range(offsets[number], offsets[number + 1]):
+            rows[place], weights[place] = bags.rows[place + shift], bags.weights[place + shift]
+    return rows, offsets, weights
+
+
+def take_bags(bags: Bags, which: Ints) -> Bags:
+    return Bags(*_take(bags, which))
+
+
 def quantise(name: str, table: Floats) -> dict[str, Array]:
     """A large table for saving: a byte for each value, and a scale for each row."""
     scales = np.abs(table).max(1, keepdims=True, initial=1e-9) / 127

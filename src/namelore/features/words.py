@@ -12,6 +12,8 @@ from namelore.text import characters as ch
 from namelore.text.tokens import Tokens, tokenise
 
 _WORD, _SHAPE, _LENGTH, _EDGE, _GRAM, _ROLE = range(1, 7)
+CASE_FEATURES = (1, 2)
+"""Where a word's bag has the only features that depend on its case: its shape, and its length and case."""
 _LONGEST = 32
 """A longer word is described by its two ends."""
 _NAMES_AT_ONCE = 200_000

@@ -148,7 +148,7 @@ def index_of(metadata: dict[str, Any], arrays: dict[str, Array], path: FilePath,
     try:
         if metadata["index_format"] > FORMAT_VERSION:
             raise NameloreError(f"{path}: built by a newer namelore. Upgrade namelore. Or: {remedy}")
-        if metadata["text_rules"] != RULES_VERSION:
+        if metadata["text_rules"] > RULES_VERSION:
             raise NameloreError(f"{path}: built with other rules for tokens and keys. {remedy}")
         search = Search(*(arrays.pop(name) for name in _SAVED_AS))
         sources = msgspec.convert(metadata["sources"], tuple[Source, ...])
@@ -157,7 +157,18 @@ def index_of(metadata: dict[str, Any], arrays: dict[str, Array], path: FilePath,
         raise NameloreError(f"{path}: damaged ({error}). {remedy}") from error
     if not _is_consistent(index):
         raise NameloreError(f"{path}: damaged (its parts do not fit together). {remedy}")
-    return index
+    return index if metadata["text_rules"] == RULES_VERSION else _under_new_rules(index)
+
+
+def _under_new_rules(index: Index) -> Index:
+    """An index of text rules 1. Only the keys of names with a lone tatweel have changed since."""
+    if b" \xd9\x80" not in index.text.tobytes():
+        return index
+    places = np.unique(index.search.rows, return_index=True)[1]
+    sources = index.search.sources[places]
+    entries = [index.entry(place)._replace(origin=str(n)) for place, n in zip(places, sources, strict=True)]
+    rebuilt = build_index(chunks_of(entries))
+    return rebuilt.with_sources(index.sources[int(source.origin)] for source in rebuilt.sources)
 
 
 def _is_consistent(index: Index) -> bool:

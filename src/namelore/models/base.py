@@ -1,53 +1,20 @@
 """What the pipeline asks of a trained model, whatever its architecture."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from namelore.core.kernels import Array, Flags, Floats, Ints, kernel
+from namelore.core.kernels import Array, Flags, Ints
+from namelore.decode.candidates import Calibration, Candidates
 from namelore.decode.spans import Overlap
 from namelore.features.channels import Channels
 from namelore.features.label_prior import LabelPrior
 from namelore.features.matches import MatchFeatures
 from namelore.features.mined import MinedFeatures
 from namelore.gazetteer.index import Index
+from namelore.rescoring.rescorer import rescorer_in
+from namelore.text.characters import RULES_VERSION
 from namelore.text.tokens import Tokens
-
-
-class Candidates(NamedTuple):
-    """The spans that a model scored."""
-
-    spans: Ints
-    """Rows of (start, end), in order of start."""
-    probabilities: Floats
-    """(span, label), before calibration."""
-
-
-def join_candidates(parts: Iterable[Candidates]) -> Candidates:
-    return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """Platt scaling: a straight line in log-odds, from a model's own probabilities to true ones."""
-
-    slope: float = 1.0
-    shift: float = 0.0
-
-    def __call__(self, probabilities: Floats) -> Floats:
-        return _calibrate(probabilities, self.slope, self.shift)
-
-
-@kernel
-def _calibrate(probabilities: Floats, slope: float, shift: float) -> Floats:
-    scores = np.empty(len(probabilities), np.float32)
-    for place in range(len(probabilities)):
-        own = np.float64(probabilities[place])
-        scores[place] = 1 / (1 + ((1.000001 - own) / (own + 1e-12)) ** slope * np.exp(-shift))
-    return scores
 
 
 @dataclass(frozen=True)
@@ -61,6 +28,8 @@ class ModelMetadata:
     calibration: Calibration = Calibration()
     capitalised: tuple[int, ...] = ()
     """The labels whose names mostly began with a capital in training."""
+    text_rules: int = RULES_VERSION
+    """The version of the rules for tokens and keys that it was trained with."""
     training: dict[str, Any] = field(default_factory=dict)
     """How the model was made, for people to read. No code depends on it."""
 
@@ -88,6 +57,7 @@ class Model(ABC):
         self.data, self.metadata, self.labels = data, data.metadata, data.metadata.channels.labels
         self.label_prior = LabelPrior(data.label_prior, data.metadata.channels.first_of_prior)
         self.mined = MinedFeatures(data.mined) if data.mined else None
+        self.rescorer = rescorer_in(data.arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.data,)

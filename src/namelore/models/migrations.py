@@ -10,6 +10,7 @@ import numpy as np
 
 from namelore.core.folder import FORMAT_VERSION
 from namelore.core.kernels import Array
+from namelore.features.layout import SPAN_LAYOUT_ROWS, TOKEN_LAYOUT_ROWS
 
 Manifest: TypeAlias = dict[str, Any]
 Files: TypeAlias = dict[str, tuple[dict[str, Any], dict[str, Array]]]
@@ -39,9 +40,12 @@ def _from_1(manifest: Manifest, files: Files) -> None:
     files["label-prior"] = files.pop("memory")
     config, arrays = files["weights"] = files.pop("crf" if manifest["arch"] == "crf" else "network")
     if manifest["arch"] == "fast":
-        config["network"] = manifest["training"]["settings"]["network"]
-        for part in ("token", "span"):
-            arrays[f"weights.{part}_matches"] = arrays.pop(f"weights.{part}_marks")
+        config["network"] = manifest["training"]["settings"]["network"] | {"gated": False}
+        for part, layout_rows in (("token", TOKEN_LAYOUT_ROWS), ("span", SPAN_LAYOUT_ROWS)):
+            # It never saw the layout, so that adds nothing.
+            arrays[f"weights.{part}_rows"] = np.pad(
+                arrays.pop(f"weights.{part}_marks"), ((0, layout_rows), (0, 0))
+            )
     elif manifest["arch"] == "crf":
         # The table begins with groups of six rows, one for each position in a match, in another order.
         rows = len(arrays["table"]) - len(arrays["vocabulary.keys"])

@@ -21,6 +21,8 @@ class Architecture:
     """Whether it sees list matches, and so has a use for a mined list."""
     reads_word_features: bool = False
     """Whether it has a use for word vectors, and for what mining shows of single words."""
+    reads_layout: bool = False
+    """Whether it sees what lies between tokens, and so learns from made-up lists, tables and the like."""
     can_warm_start: bool = False
     """Whether it can start from a model of its kind, and is quick enough to train itself in rounds."""
 
@@ -34,6 +36,7 @@ ARCHITECTURES = {
         takes_encoder=False,
         reads_matches=True,
         reads_word_features=True,
+        reads_layout=True,
         can_warm_start=True,
     ),
     "crf": Architecture(

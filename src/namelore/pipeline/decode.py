@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from namelore.core.kernels import Floats, Ints, kernel
+from namelore.decode.candidates import Calibration, Candidates
 from namelore.decode.spans import Overlap, Spans, join_spans, select, span_codes
-from namelore.models.base import Calibration, Candidates
 from namelore.pipeline.match import ListMatches
 
 

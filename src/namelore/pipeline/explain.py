@@ -7,9 +7,10 @@ import numpy as np
 
 from namelore.core.document import Entity
 from namelore.core.kernels import Floats
+from namelore.decode.candidates import Candidates
 from namelore.decode.spans import Spans, join_spans, span_codes
 from namelore.gazetteer.matching import Matches
-from namelore.models.base import Candidates, Model
+from namelore.models.base import Model
 from namelore.pipeline.entities import build_entities
 from namelore.pipeline.prediction import Prediction
 from namelore.pipeline.score import score_spans

@@ -44,7 +44,10 @@ class ListPolicies:
         is_block = np.array([source.policy == "never" for source in sources], np.bool_)
         self.channel_of, self.added_channels = channels.of_sources(sources), channels.added_channels()
         self.has_lookup, self.has_blocks = bool(self.looked_up.any()), bool(is_block.any())
-        self.has_additions = bool(((self.channel_of >= 0) & (self.channel_of < len(channels.labels))).any())
+        self.added_label = np.where(self.channel_of < len(channels.labels), self.channel_of, NO_LABEL)
+        """For each source that was added after training, the model's label that it is evidence for."""
+        self.has_additions = bool((self.added_label >= 0).any())
+        self.sizes = np.array([source.count for source in sources], np.int64)
 
         spellings = {label.casefold(): label for label in channels.labels}
         for number in np.flatnonzero(self.looked_up).tolist():

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from namelore.core.document import Entity
 from namelore.core.kernels import Flags, Ints
+from namelore.decode.candidates import Calibration, Candidates
 from namelore.decode.spans import Spans
-from namelore.models.base import Calibration, Candidates, Model
+from namelore.models.base import Model
 from namelore.pipeline.decode import DecodeOptions, decode
 from namelore.pipeline.entities import build_entities
 from namelore.pipeline.link import link
@@ -38,7 +39,7 @@ class Prediction(NamedTuple):
 def predict(
     texts: Sequence[str], model: Model | None, policies: ListPolicies, options: DecodeOptions
 ) -> Prediction:
-    tokens = tokenise(texts)
+    tokens = tokenise(texts, model.metadata.text_rules) if model else tokenise(texts)
     opens_sentence = sentence_starts(tokens)
     listed = match(tokens, opens_sentence, policies)
     candidates = score_spans(model, tokens, opens_sentence, listed)

@@ -3,10 +3,12 @@
 import numpy as np
 
 from namelore.core.kernels import Flags, Ints
+from namelore.decode.candidates import Candidates
 from namelore.decode.spans import NO_SPANS
 from namelore.features.matches import MatchFeatures, grade, merge, ungraded
-from namelore.models.base import Candidates, Model
+from namelore.models.base import Model
 from namelore.pipeline.match import ListMatches
+from namelore.rescoring.added_names import added_matches
 from namelore.text.tokens import LOWER, Tokens
 
 NO_CANDIDATES = Candidates(NO_SPANS, np.empty((0, 1), np.float32))
@@ -19,7 +21,7 @@ def match_features(model: Model, tokens: Tokens, opens_sentence: Flags, listed: 
     if model.mined:
         matches = merge(matches, model.mined.match(tokens, opens_sentence))
     matches = grade(tokens.starts, tokens.ends, matches, policies.added_channels)
-    if policies.has_additions and capitalised:
+    if policies.has_additions and capitalised and not model.rescorer:
         # Where a label's names have capitals, adding "Turkey" says nothing about "turkey".
         is_plain_word = (matches.ends - matches.starts == 1) & (tokens.cases[matches.starts] == LOWER)
         matches = matches.take(matches.same_case | ~is_plain_word | ~np.isin(matches.channels, capitalised))
@@ -31,13 +33,18 @@ def match_features(model: Model, tokens: Tokens, opens_sentence: Flags, listed: 
 def score_spans(
     model: Model | None, tokens: Tokens, opens_sentence: Flags, listed: ListMatches, asked: Ints | None = None
 ) -> Candidates:
-    """The spans that the model proposes and the `asked` ones, by default the names added since training."""
+    """The spans that the model proposes, those of names added since training, and any `asked` ones."""
     if model is None or not len(tokens.keys):
         return NO_CANDIDATES
-    matches = match_features(model, tokens, opens_sentence, listed)
+    matches, policies = match_features(model, tokens, opens_sentence, listed), listed.policies
+    added = None
+    if policies.has_additions and model.rescorer:
+        known = matches._replace(channels=policies.added_channels[matches.channels])
+        added = added_matches(listed.matches, policies.added_label, policies.sizes, known)
+    own = matches.take(matches.channels < len(model.labels)) if policies.has_additions else None
     if asked is None:
-        asked = NO_SPANS
-        if listed.policies.has_additions:
-            added = matches.take(matches.channels < len(model.labels))
-            asked = np.stack([added.starts, added.ends], 1)
-    return model.score(tokens, opens_sentence, matches, asked)
+        asked = np.stack([own.starts, own.ends], 1) if own else NO_SPANS
+    elif own:
+        asked = np.unique(np.r_[asked, np.stack([own.starts, own.ends], 1)], axis=0)
+    candidates = model.score(tokens, opens_sentence, matches, asked)
+    return model.rescorer(tokens, opens_sentence, candidates, added) if model.rescorer else candidates

@@ -12,7 +12,8 @@ import numpy as np
 from namelore.core.kernels import Array, Ints, kernel
 from namelore.text.languages import SAME_AS, UNSPACED_SCRIPTS
 
-RULES_VERSION = 1
+RULES_VERSION = 2
+"""Version 1 kept a footnote mark in its word, and gave a lone tatweel no letters."""
 
 # Kinds. A letter's kind is its script: a number above NEUTRAL.
 SPACE, NEWLINE, PARAGRAPH_MARK, HALF_SPACE, IGNORED, MARK, ALONE, NEUTRAL = range(1, 9)

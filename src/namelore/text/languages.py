@@ -29,5 +29,15 @@ DIGITS = "0123456789۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩"
 TIGHT_LETTERS = "".join(filter(str.isalpha, map(chr, range(0x620, 0x700))))
 """Those of Arabic script, which is often typed with no space after a stop."""
 OPENS_ABBREVIATION, ENDS_ABBREVIATION = tuple(map(ord, "(（")), tuple(map(ord, "),;），；"))
+KATAKANA, NARROW_KATAKANA, MIDDLE_DOT = (0x30A1, 0x30FF), (0xFF66, 0xFFA0), 0x30FB
+"""A run of katakana is one word, though each of its letters is a token. The middle dot parts words."""
+FIRST_IDEOGRAPH, LAST_IDEOGRAPH = 0x3000, 0x9FFF
+"""Chinese and Japanese characters and punctuation."""
+NO_SPACE_BEFORE, NO_SPACE_AFTER = tuple(map(ord, ",.;:!?%)]/'’”»،؛؟")), tuple(map(ord, "([/$£“«@#"))
+WITHIN_NUMBERS, APOSTROPHES = tuple(map(ord, ".,:")), tuple(map(ord, "'’"))
+"""With the two above, how ordinary text is spaced around its punctuation."""
+FOOTNOTE_MARKS = tuple(map(ord, "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+TATWEEL = 0x640
+"""It stretches a word in Arabic script. By itself it is typed for a dash."""
 JOINED_WORDS = "\u3000-\u30ff\u3400-\u9fff\uff00-\uff9f"
 """The ranges of scripts whose words a tokenised corpus parts, but real text does not."""

@@ -24,13 +24,16 @@ for _role, _characters in {
 
 @kernel
 def _follows_stop(tokens: Tokens, token: int, roles: Array) -> bool:
-    """Whether one stop alone parts a word from another in Arabic script, as Persian is often typed.
+    """Whether a stop with no space after it comes before a word in Arabic script, as Persian is often typed.
 
     Three short words or more are the names of letters, which spell an abbreviation such as BBC.
     """
     codes, starts, ends, gaps = tokens.codes, tokens.starts, tokens.ends, tokens.gaps
-    if gaps[token - 1] == PARAGRAPH or roles[min(widen(codes[starts[token - 2]]), 0xFFFF)] != _ARABIC:
+    if gaps[token - 1] == PARAGRAPH:
         return False
+    before = roles[min(widen(codes[starts[token - 2]]), 0xFFFF)]
+    if before != _ARABIC:
+        return bool(tokens.rules > 1 and (before == _DIGIT or before == _CLOSER))  # noqa: SIM109
     longest = max(ends[token] - starts[token], ends[token - 2] - starts[token - 2])
     if longest > 3 or codes[starts[token - 1]] != ord("."):
         return True

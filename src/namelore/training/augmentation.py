@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.document import Document, Entity
-from namelore.core.kernels import Flags, Ints, offsets_of, ranges
+from namelore.core.kernels import Array, Flags, Ints, offsets_of, ranges
 from namelore.core.settings import Amount, Chance, Share
 from namelore.decode.spans import Spans, span_codes
 from namelore.features.matches import SAME_CASE, MatchFeatures, grade, merge
@@ -55,6 +55,11 @@ class Batch(NamedTuple):
     matches: MatchFeatures
     gold: Spans
     unknown: Flags
+    opens_sentence: Flags
+    layout: Array
+    cases: Array
+    recasing: Ints
+    """For each token, 0 if it is cased as in the dataset. See `LayoutBatcher`."""
 
 
 def substitute_names(data: TrainingData, seed: int) -> list[Document]:
@@ -74,7 +79,7 @@ def substitute_names(data: TrainingData, seed: int) -> list[Document]:
 
 
 class Batcher:
-    """The dataset's extra text is that of `substitute_names`."""
+    """The dataset's substitutes are those of `substitute_names`."""
 
     def __init__(self, dataset: Dataset, noise: Augmentation, seed: int) -> None:
         self.dataset, self.noise = dataset, noise
@@ -85,11 +90,13 @@ class Batcher:
         self._first_gold = np.searchsorted(gold.starts, tokens)
         self._outer = gold.starts >= np.r_[0, np.maximum.accumulate(gold.ends)[:-1]]
         labels = range(len(dataset.channels.labels))
-        self._listed = [np.flatnonzero((gold.starts >= dataset.dev_end) & (gold.labels == n)) for n in labels]
-        self._seen = [
-            np.flatnonzero((gold.ends <= dataset.train_end) & self._outer & (gold.labels == n))
-            for n in labels
+        self._listed = [
+            np.flatnonzero((gold.starts >= dataset.made_up_end) & (gold.labels == n)) for n in labels
         ]
+        is_learnt = (gold.ends <= dataset.train_end) & (
+            dataset.tuning.ravel().searchsorted(gold.starts, "right") % 2 == 0
+        )
+        self._seen = [np.flatnonzero(is_learnt & self._outer & (gold.labels == n)) for n in labels]
         gold_tokens = max(dataset.train_end - dataset.silver_end, 5000)
         scarcity = (5000 / gold_tokens) ** 0.4
         self._swap_listed = 0.2 * scarcity if noise.swap_listed is None else noise.swap_listed
@@ -114,8 +121,11 @@ class Batcher:
         pieces, sentence_of_piece = self._swap(starts, ends)
         batch, offsets = self._splice(*pieces)
         sentence = np.repeat(sentence_of_piece, np.diff(offsets))
-        opens = (np.diff(sentence, prepend=-1) > 0) & (draw(len(starts)) >= noise.join)[sentence]
-        opens[0] = True
+        opens_sentence, is_real = np.diff(sentence, prepend=-1) > 0, starts < self.dataset.dev_end
+        joins = (draw(len(starts)) < noise.join) & is_real & np.r_[False, is_real[:-1]]
+        # A name that is swapped in is spaced as the mention was, which follows the piece before it.
+        names = np.flatnonzero(np.diff(sentence_of_piece) == 0)[::2]
+        batch.layout[offsets[names + 1]] = self.dataset.tokens.layout[pieces[1][names]]
 
         matches = batch.matches
         from_list = matches.channels < self.dataset.channels.first_of_prior
@@ -124,7 +134,9 @@ class Batcher:
         matches = matches.take(~hidden)
         if noise.edit:
             matches = merge(matches, self._edits(batch, matches, (draw(len(starts)) < noise.edit)[sentence]))
-        return batch._replace(opens=opens, matches=matches)
+        return batch._replace(
+            opens=opens_sentence & ~joins[sentence], opens_sentence=opens_sentence, matches=matches
+        )
 
     def _edits(self, batch: Batch, matches: MatchFeatures, is_edited: Flags) -> MatchFeatures:
         """Matches of names as a user adds them later: mostly right, but with ordinary words among them."""
@@ -188,4 +200,11 @@ class Batcher:
         gold = dataset.gold.spans.take(spans)._replace(starts=bounds[0], ends=bounds[1])
         opens = dataset.tokens.gaps[tokens] == PARAGRAPH
         opens[0] = True
-        return Batch(tokens, opens, matches, gold, dataset.gold.unknown[tokens]), offsets
+        layout, cases = (
+            np.where(opens, PARAGRAPH, dataset.tokens.layout[tokens]),
+            dataset.tokens.cases[tokens],
+        )
+        unknown, opens_sentence = dataset.gold.unknown[tokens], dataset.opens_sentence[tokens]
+        return Batch(
+            tokens, opens, matches, gold, unknown, opens_sentence, layout, cases, 0 * tokens
+        ), offsets

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from namelore.core.kernels import Array, Flags, Floats, offsets_of
+from namelore.decode.candidates import Calibration, Candidates, join_candidates
 from namelore.gazetteer.live import Gazetteer
-from namelore.models.base import Calibration, Candidates, join_candidates
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.match import match
 from namelore.pipeline.policies import ListPolicies
@@ -47,10 +47,9 @@ def tune(
     `predict(first, beyond)` scores a stretch, counting tokens from `first`. Unless `threshold` is given,
     it is the one for the best F1, or else the lowest that gives the wanted `precision`.
     """
-    gold, bounds = dataset.gold, dataset.tuning.tolist()
+    gold = dataset.gold
     total = gold.dev_missed + int(np.diff(gold.spans.starts.searchsorted(dataset.tuning)).sum())
-    parts = [(predict(first, beyond), first) for first, beyond in bounds]
-    outcomes = _outcomes(dataset, [each._replace(spans=each.spans + first) for each, first in parts])
+    outcomes = _outcomes(dataset, predict)
     scores, right = (
         outcomes(Calibration(), _LOWEST) if total else (np.empty(0, np.float32), np.empty(0, bool))
     )
@@ -81,12 +80,20 @@ def tune(
     return Tuned(calibration, threshold, f1)
 
 
+def calibrate_candidates(dataset: Dataset, predict: Callable[[int, int], Candidates]) -> Calibration | None:
+    """The calibration alone, as `tune` finds it, or None if there is nothing to find it on."""
+    scores, right = _outcomes(dataset, predict)(Calibration(), _LOWEST) if len(dataset.tuning) else ((), ())
+    return _fit_calibration(np.asarray(scores), np.asarray(right)) if len(scores) else None
+
+
 def _outcomes(
-    dataset: Dataset, parts: list[Candidates]
+    dataset: Dataset, predict: Callable[[int, int], Candidates]
 ) -> Callable[[Calibration, float], tuple[Floats, Flags]]:
     """A function that tags as the pipeline does. It gives the scores, best first, and which are right."""
     tokens, gold, unknown = dataset.tokens, dataset.gold.spans, offsets_of(dataset.gold.unknown)
     no_lists = match(tokens, dataset.opens_sentence, ListPolicies(Gazetteer().snapshot(), dataset.channels))
+    scored = [(predict(first, beyond), first) for first, beyond in dataset.tuning.tolist()]
+    parts = [each._replace(spans=each.spans + first) for each, first in scored]
     dev_labels = gold.labels[(gold.starts >= dataset.train_end) & (gold.starts < dataset.dev_end)]
 
     def outcomes(calibration: Calibration, threshold: float) -> tuple[Floats, Flags]:

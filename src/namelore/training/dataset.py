@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 
 from namelore.core.document import Document
-from namelore.core.kernels import Flags, Ints, ranges
+from namelore.core.kernels import Flags, Floats, Ints, ranges
 from namelore.decode.spans import NO_SPANS
 from namelore.features.channels import Channels
 from namelore.features.label_prior import index_prior, prior_codes
@@ -20,7 +20,7 @@ from namelore.gazetteer.index import Index, build_index
 from namelore.gazetteer.live import Gazetteer
 from namelore.models.base import Model
 from namelore.text.sentences import sentence_starts
-from namelore.text.tokens import LOWER, PARAGRAPH, Tokens, run_keys, tokenise
+from namelore.text.tokens import CASELESS, LOWER, PARAGRAPH, Tokens, run_keys, tokenise
 from namelore.training.channels import assign_channels
 from namelore.training.gold import GoldSpans, align, label_of
 from namelore.training.inputs import TrainingData
@@ -38,13 +38,14 @@ FEWEST_TO_HOLD_OUT = 100
 
 @dataclass(frozen=True)
 class Dataset:
-    """Tokens of the training text (silver, then gold), then the dev text, then any extra text."""
+    """Tokens of the training text (silver, then gold), the dev text, made-up text, and substitute names."""
 
     tokens: Tokens
     opens_sentence: Flags
     silver_end: int
     train_end: int
     dev_end: int
+    made_up_end: int
     sentences: Ints
     """The first token of each sentence, and at last the number of tokens. No sentence cuts a gold span."""
     gold: GoldSpans
@@ -70,23 +71,30 @@ class Dataset:
 
     @cached_property
     def document_frequency(self) -> Ints:
-        """For each word, in how many blocks of the training text it occurs."""
-        count, blocks = int(self.words.max(initial=0)) + 1, np.arange(self.train_end) // BLOCK_TOKENS
-        return np.bincount(np.unique(blocks * count + self.words[: self.train_end]) % count, minlength=count)
+        """For each word, in how many blocks of the training text it occurs. Made-up marks count too."""
+        is_counted = np.arange(len(self.words)) < self.train_end
+        is_counted[self.dev_end : self.made_up_end] = (
+            self.tokens.cases[self.dev_end : self.made_up_end] == CASELESS
+        )
+        is_counted[self.dev_end :] &= (self.tokens.ends - self.tokens.starts)[self.dev_end :] == 1
+        places, count = np.flatnonzero(is_counted), int(self.words.max(initial=0)) + 1
+        return np.bincount(
+            np.unique(places // BLOCK_TOKENS * count + self.words[places]) % count, minlength=count
+        )
 
     @cached_property
     def is_common(self) -> Flags:
         """For each word, whether it occurs all over the training text."""
         return self.document_frequency >= min(max(self.train_end // BLOCK_TOKENS // 20, 2), 10)
 
-    def capitalised(self) -> tuple[int, ...]:
-        """The labels whose training names begin with a capital at least twice as often as in lower case."""
+    def capital_shares(self) -> Floats:
+        """For each label, the share of its training names that begin with a capital. 0.5 without case."""
         names = self.gold.spans.take(self.gold.spans.starts < self.train_end)
         cases, count = self.tokens.cases[names.starts], len(self.channels.labels)
         lower, upper = (
             np.bincount(names.labels[which], minlength=count) for which in (cases == LOWER, cases > LOWER)
         )
-        return tuple(np.flatnonzero(upper > 2 * lower).tolist())
+        return np.asarray((upper + 1e-3) / (lower + upper + 2e-3), np.float32)
 
     def training_sentences(self, with_held_out: bool) -> Ints:
         """Places in `sentences`. Gold ones repeat, so that much silver does not drown them."""
@@ -100,13 +108,21 @@ class Dataset:
         )
 
 
-def build_dataset(data: TrainingData, start: Model | None = None, extra: Sequence[Document] = ()) -> Dataset:
-    """`extra` documents get features and gold spans like the others, but do not count in the label prior."""
+def build_dataset(
+    data: TrainingData,
+    start: Model | None = None,
+    substitutes: Sequence[Document] = (),
+    made_up: Sequence[Sequence[Document]] = (),
+) -> Dataset:
+    """`made_up` has the documents that were made from each fold. They and the `substitutes` get features
+    and gold spans like the others, but do not count in the label prior.
+    """
     channels, lists, mined_folds, mined = assign_channels(data, start)
-    documents = [*data.silver, *data.train, *data.dev, *extra]
+    documents = [*data.silver, *data.train, *data.dev, *chain(*made_up), *substitutes]
     tokens = tokenise([document.text for document in documents])
-    ends = list(accumulate(map(len, (data.silver, data.train, data.dev))))
-    silver_end, train_end, dev_end = tokens.text_firsts[ends].tolist()
+    ends = list(accumulate(map(len, (data.silver, data.train, data.dev, *made_up))))
+    silver_end, train_end, *bounds = tokens.text_firsts[ends].tolist()
+    dev_end, made_up_end = bounds[0], bounds[-1]
     gold = align(documents, tokens, channels.labels, range(ends[0], ends[1]), range(ends[1], ends[2]))
     opens_sentence, snapshot = sentence_starts(tokens), Gazetteer(lists).snapshot()
 
@@ -117,21 +133,24 @@ def build_dataset(data: TrainingData, start: Model | None = None, extra: Sequenc
         found = MinedFeatures(indexes).match(tokens, opens_sentence)
         matches = merge(matches, found.take((found.starts < first) | (found.starts >= beyond)))
     matches = grade(tokens.starts, tokens.ends, matches, channels.added_channels())
-    prior_matches, prior = _label_prior(tokens, opens_sentence, gold, matches, train_end, channels)
+    folds = np.minimum(np.arange(len(opens_sentence)) * FOLDS // max(train_end, 1), FOLDS)
+    folds[dev_end:made_up_end] = np.repeat(np.arange(len(made_up)), np.diff(bounds))
+    prior_matches, prior = _label_prior(tokens, opens_sentence, gold, matches, train_end, folds, channels)
 
-    sentences = _sentences(opens_sentence, gold)
+    begins = opens_sentence.copy()
+    begins[dev_end:made_up_end] = tokens.gaps[dev_end:made_up_end] == PARAGRAPH
+    sentences = _sentences(begins, gold)
     if dev_end > train_end:
         tuning = _stretches(sentences[(sentences >= train_end) & (sentences < dev_end)], dev_end, tokens)
     else:
         tuning = _hold_out(sentences[(sentences >= silver_end) & (sentences <= train_end)], gold)
     return Dataset(
-        tokens, opens_sentence, silver_end, train_end, dev_end, sentences, gold,
+        tokens, opens_sentence, silver_end, train_end, dev_end, made_up_end, sentences, gold,
         merge(matches, prior_matches), tuning, channels, lists, mined, prior, data.vectors,
     )  # fmt: skip
 
 
-def _sentences(opens_sentence: Flags, gold: GoldSpans) -> Ints:
-    begins = opens_sentence.copy()
+def _sentences(begins: Flags, gold: GoldSpans) -> Ints:
     place = np.arange(len(begins))
     begins |= (place - np.maximum.accumulate(np.where(begins, place, 0))) % LONGEST_SENTENCE == 0
     begins[ranges(gold.spans.starts + 1, gold.spans.ends)] = False
@@ -162,6 +181,7 @@ def _label_prior(
     gold: GoldSpans,
     listed: MatchFeatures,
     train_end: int,
+    folds: Ints,
     channels: Channels,
 ) -> tuple[MatchFeatures, Index]:
     """The label prior of every gold or listed string: its matches in the tokens, and its index.
@@ -178,7 +198,7 @@ def _label_prior(
     string = index.search.rows[found.places].astype(np.int64)
     label = label_of(gold.spans, found.starts, found.ends, len(channels.labels))
     counts = (found.ends <= train_end) & ~gold.unknown[found.starts]
-    fold = np.minimum(found.starts * FOLDS // max(train_end, 1), FOLDS)
+    fold = folds[found.starts]
 
     code = np.empty(len(string), np.int64)
     for own in range(FOLDS + 1):  # The last fold is the dev text, whose prior is the finished model's.

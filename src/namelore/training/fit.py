@@ -6,6 +6,8 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.kernels import Array
 from namelore.gazetteer.live import Gazetteer
@@ -15,8 +17,9 @@ from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.tagger import Tagger
 from namelore.training.augmentation import substitute_names
 from namelore.training.calibration import Tuned
-from namelore.training.dataset import Dataset, build_dataset
+from namelore.training.dataset import FOLDS, Dataset, build_dataset
 from namelore.training.inputs import TrainingData, TrainOptions
+from namelore.training.made_up import make_up
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +48,10 @@ def trainer_for(options: TrainOptions) -> Callable[[Dataset], Model]:
 
 
 def fit(data: TrainingData, options: TrainOptions) -> Tagger:
-    substitutes = substitute_names(data, options.seed) if architecture(options.arch).is_neural else []
-    dataset = build_dataset(data, options.start, substitutes)
+    row = architecture(options.arch)
+    substitutes = substitute_names(data, options.seed) if row.is_neural else []
+    made_up = make_up([*data.silver, *data.train], FOLDS, options.seed) if row.reads_layout else []
+    dataset = build_dataset(data, options.start, substitutes, made_up)
     _check(dataset, options.is_final)
     model = trainer_for(options)(dataset)
     return Tagger(
@@ -71,7 +76,7 @@ def model_data(
     common = {"seed": options.seed, "lang": options.lang, "tokens": dataset.train_end, "dev_f1": tuned.f1}
     metadata = ModelMetadata(
         options.arch, dataset.channels, dataset.gold.overlap, tuned.threshold, tuned.calibration,
-        dataset.capitalised(), common | record,
+        tuple(np.flatnonzero(dataset.capital_shares() > 2 / 3).tolist()), training=common | record,
     )  # fmt: skip
     return ModelData(metadata, dataset.label_prior, tuple(dataset.mined), config, arrays)
 

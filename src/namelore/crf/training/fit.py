@@ -18,11 +18,11 @@ from namelore.crf.model import CrfConfig, CrfModel, Decoding, chain_bounds, deco
 from namelore.crf.training.clusters import lexicon_of
 from namelore.crf.training.feature_cache import cache_features, gather
 from namelore.decode import chain as chains
+from namelore.decode.candidates import Candidates
 from namelore.decode.spans import NO_SPANS, select
 from namelore.features.bags import sum_bags
 from namelore.features.matches import AFTER, BEGIN, END, INSIDE, SINGLE
 from namelore.features.words import build_lexicon
-from namelore.models.base import Candidates
 from namelore.training.calibration import Tuned, tune
 from namelore.training.dataset import Dataset
 from namelore.training.fit import model_data

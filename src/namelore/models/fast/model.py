@@ -5,16 +5,19 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
-from namelore.core.kernels import Flags, Floats, Ints, KeyTable
+from namelore.core.kernels import Array, Flags, Floats, Ints, KeyTable
+from namelore.decode.candidates import Candidates, join_candidates
 from namelore.features.added_names import boost
-from namelore.features.bags import dequantise, sum_bags
+from namelore.features.bags import dequantise, sum_bags, take_bags
+from namelore.features.layout import describe_layout
 from namelore.features.matches import SIZE, MatchFeatures
+from namelore.features.subwords import SubwordTable, subword_vectors
 from namelore.features.vectors import WordVectors, vectors_of
 from namelore.features.windows import bounds_of, each_window, windows
 from namelore.features.word_cache import WordCache, WordCachePool
 from namelore.features.words import Lexicon, describe_words, known_features
-from namelore.models.base import Candidates, Model, ModelData, join_candidates
-from namelore.models.fast.indexing import neighbours, propose, span_bags, token_bags
+from namelore.models.base import Model, ModelData
+from namelore.models.fast.indexing import gate, neighbours, propose, span_bags, spread_edges, token_bags
 from namelore.models.fast.settings import FastConfig
 from namelore.models.onnx_graphs import Graph
 from namelore.text.tokens import PARAGRAPH, Tokens
@@ -24,8 +27,10 @@ WINDOW = 4096
 WORDS_AHEAD = 16384
 """Tokens whose new words are encoded at once, so that the word encoder seldom displaces the token encoder."""
 PROPOSAL_FLOOR = 0.02
+GATE_FLOOR = -4.5
+"""In log-odds."""
 _ADDED_LOG_ODDS = np.array([3.0, 4.0, 4.0, 4.0, 5.5, 6.0])
-"""The boost for a name that was added after training, by its size class. It is halved if the case differs."""
+"""Format 1 has no rescorer. It boosts an added name by its size class, half as much in another case."""
 
 
 class FastModel(Model):
@@ -41,37 +46,43 @@ class FastModel(Model):
         self.vectors = WordVectors(
             arrays["vectors.keys"], arrays["vectors.buckets"], dequantise("vectors.values", arrays)
         )
+        self.subwords = (
+            SubwordTable(*(arrays[f"subwords.{name}"] for name in SubwordTable._fields))
+            if "subwords.keys" in arrays
+            else None
+        )
+        self._gate_floor = GATE_FLOOR if self.config.network.gated else -np.inf
         self._distances = np.array(self.config.network.distances, np.int64)
         self._caches = WordCachePool(
-            lambda: WordCache(arrays["weights.token_matches"], arrays["edge"], self._encode_words)
+            lambda: WordCache(arrays["weights.token_rows"], arrays["edge"], self._encode_words)
         )
 
     def score(self, tokens: Tokens, opens_sentence: Flags, matches: MatchFeatures, asked: Ints) -> Candidates:
-        opens = tokens.gaps == PARAGRAPH
+        layout = describe_layout(tokens.layout, tokens.ends - tokens.starts, tokens.cases)
         with self._caches.borrow() as cache:
-            if len(opens) <= WINDOW:
-                words = cache.look_up(tokens, 0, len(opens))
-                found = self._score_window(cache.table, words, opens, matches, asked, 0, len(opens))
+            if len(layout) <= WINDOW:
+                words = cache.look_up(tokens, 0, len(layout))
+                found = self._score_window(cache.table, words, layout, matches, asked, 0, len(layout))
             else:
-                found = join_candidates(self._score_windows(cache, tokens, opens, matches, asked))
-        if len(asked):
+                found = join_candidates(self._score_windows(cache, tokens, layout, matches, asked))
+        if len(asked) and not self.rescorer:
             self._boost_added_names(found, tokens, matches)
         return found
 
     def _score_windows(
-        self, cache: WordCache, tokens: Tokens, opens: Flags, matches: MatchFeatures, asked: Ints
+        self, cache: WordCache, tokens: Tokens, layout: Array, matches: MatchFeatures, asked: Ints
     ) -> Iterator[Candidates]:
         widest = max(self.config.longest, int((asked[:, 1] - asked[:, 0]).max(initial=0)))
-        margin = widest + sum(self.config.network.distances) + self.config.network.taps // 2
-        every = windows(bounds_of(opens), max(WINDOW, 4 * margin), margin, pack=True)
+        margin = widest + sum(self.config.network.distances) + self.config.network.taps // 2 + 3
+        every = windows(bounds_of(tokens.gaps == PARAGRAPH), max(WINDOW, 4 * margin), margin, pack=True)
         known, known_from = np.empty(0, np.int64), 0
         for (low, first, beyond, high), near, forced in each_window(every, matches, asked):
             if high > known_from + len(known):
-                ahead = max(high, min(low + WORDS_AHEAD, len(opens)))
+                ahead = max(high, min(low + WORDS_AHEAD, len(layout)))
                 known, known_from = cache.look_up(tokens, low, ahead), low
             words = known[low - known_from : high - known_from]
             found = self._score_window(
-                cache.table, words, opens[low:high], near, forced, first - low, beyond - low
+                cache.table, words, layout[low:high], near, forced, first - low, beyond - low
             )
             yield found._replace(spans=found.spans + low)
 
@@ -79,31 +90,37 @@ class FastModel(Model):
         self,
         table: Floats,
         words: Ints,
-        opens: Flags,
+        layout: Array,
         matches: MatchFeatures,
         forced: Ints,
         first: int,
         beyond: int,
     ) -> Candidates:
-        channels = len(self.metadata.channels)
-        inputs = sum_bags(table, *token_bags(words, opens, matches, channels, self.config.network.taps))
-        states, edges = self._tokens(inputs, *neighbours(opens, self._distances))
+        channels, opens = len(self.metadata.channels), layout[:, 0] == PARAGRAPH
+        bags = token_bags(words, layout, matches, channels, self.config.network.taps)
+        is_active = gate(table, bags, opens, forced, self._gate_floor)
+        order, rows, thirds = neighbours(opens, is_active, self._distances)
+        inputs, active = sum_bags(table, *take_bags(bags, order)), thirds.shape[1] // 3
+        passive = [inputs[active:]] if "passive" in self._tokens.inputs else []
+        states, edges = self._tokens(inputs[:active], *passive, *thirds)
+        edges = spread_edges(edges, order, len(opens))
         spans = propose(edges, opens, forced, first, beyond, PROPOSAL_FLOOR, self.config.longest)
         if not len(spans):
             return Candidates(spans, np.empty((0, len(self.labels)), np.float32))
-        covered, exact = span_bags(spans, matches, channels)
+        covered, exact = span_bags(spans, rows, layout, matches, channels)
         regions = sum_bags(states, *covered).reshape(len(spans), -1)
-        [probabilities] = self._spans(regions, sum_bags(self.data.arrays["weights.span_matches"], *exact))
+        [probabilities] = self._spans(regions, sum_bags(self.data.arrays["weights.span_rows"], *exact))
         return Candidates(spans, np.ascontiguousarray(probabilities[:, :-1]))
 
     def _encode_words(self, tokens: Tokens, which: Ints) -> Floats:
         features = known_features(describe_words(tokens, which, self._lexicon), self.vocabulary)
-        vectors = [vectors_of(tokens.keys[which], self.vectors)] if self.vectors.values.size else []
+        vectors = [subword_vectors(tokens.spell(which, which + 1), self.subwords)] if self.subwords else []
+        vectors += [vectors_of(tokens.keys[which], self.vectors)] if self.vectors.values.size else []
         rows: Floats = self._words(sum_bags(self.embeddings, *features), *vectors)[0]
         return rows
 
     def _boost_added_names(self, found: Candidates, tokens: Tokens, matches: MatchFeatures) -> None:
-        """Training only simulates added names, and learns them too timidly. Common words get no boost."""
+        """Words that were common in training get no boost."""
         added = matches.take(matches.channels < len(self.labels))
         is_common = np.isin(tokens.forms[added.starts], self.data.arrays["common"])
         added = added.take(~is_common | (added.ends - added.starts > 1))

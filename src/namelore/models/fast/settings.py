@@ -21,6 +21,8 @@ class FastShape:
     distances: Annotated[tuple[Count, ...], Meta(min_length=1)] = (1, 3)
     """One layer for each, which reads the tokens that far to the left and right."""
     span_hidden: Count = 64
+    gated: bool = True
+    """Whether the layers pass over the tokens that their window alone shows to be in no name."""
     dropout: Share = 0.2
     inner_dropout: Share = 0.1
 

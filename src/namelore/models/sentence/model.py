@@ -8,11 +8,12 @@ from typing import TypeAlias
 import numpy as np
 
 from namelore.core.kernels import Flags, Floats, Ints, offsets_of
+from namelore.decode.candidates import Candidates, join_candidates
 from namelore.decode.spans import span_codes
 from namelore.features.added_names import boost
 from namelore.features.matches import MatchFeatures
 from namelore.features.windows import bounds_of, windows
-from namelore.models.base import Candidates, Model, ModelData, join_candidates
+from namelore.models.base import Model, ModelData
 from namelore.models.onnx_graphs import Graphs
 from namelore.models.sentence.featuriser import Featuriser, Feed, Run
 from namelore.models.sentence.guesser import Guesser

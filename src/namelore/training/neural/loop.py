@@ -3,22 +3,24 @@
 import logging
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array
-from namelore.models.base import Candidates
+from namelore.decode.candidates import Candidates
 from namelore.training.augmentation import Batch, Batcher
 from namelore.training.calibration import Tuned, tune
 from namelore.training.neural.muon import Muon
 from namelore.training.schedule import Schedule, training_steps
 
 log = logging.getLogger(__name__)
+
+Tuner: TypeAlias = Callable[[float | None, str], Tuned]
 
 _WARN = 1
 """PyTorch's mode in which it repeats exactly where it can, and warns where it cannot."""
@@ -93,9 +95,16 @@ def _backward(learner: Learner, batch: Batch) -> None:
 
 
 def train(
-    learner: Learner, batcher: Batcher, schedule: Schedule, precision: float | None
+    learner: Learner,
+    batcher: Batcher,
+    schedule: Schedule,
+    precision: float | None,
+    final_tune: Tuner | None = None,
 ) -> tuple[Tuned, dict[str, Any]]:
-    """Fit the learner, on a GPU if there is one. Return what was tuned, and a record for the manifest."""
+    """Fit the learner, on a GPU if there is one. Return what was tuned, and a record for the manifest.
+
+    `final_tune(precision, prefix)` stands in for `tune` in the one tuning that counts.
+    """
     dataset = batcher.dataset
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU"
     if torch.cuda.is_available():
@@ -105,15 +114,17 @@ def train(
     optimiser, muon = _optimisers(learner, schedule)
     rates = [group["lr"] for group in optimiser.param_groups]
 
+    def predict(first: int, beyond: int) -> Candidates:
+        return learner.candidates(batcher.plain(first, beyond))
+
     @torch.no_grad()
     def evaluate() -> Tuned:
         learner.eval()
-        tuned = tune(
-            dataset,
-            lambda first, beyond: learner.candidates(batcher.plain(first, beyond)),
-            precision if tunes else None,
-            prefix=f"{100 * done / steps:3.0f}%: ",
-        )
+        prefix = f"{100 * done / steps:3.0f}%: "
+        if tunes and final_tune:
+            tuned = final_tune(precision, prefix)
+        else:
+            tuned = tune(dataset, predict, precision if tunes else None, prefix=prefix)
         learner.train()
         return tuned
 

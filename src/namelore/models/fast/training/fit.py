@@ -1,7 +1,8 @@
 """Training `fast`: its settings, its loss and its export."""
 
 from dataclasses import asdict, dataclass
-from typing import cast
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -11,18 +12,32 @@ from torch.nn import functional
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array, Floats, Ints, offsets_of, ranges
 from namelore.core.settings import Count, Rate, configure
+from namelore.decode.candidates import Candidates
 from namelore.decode.spans import NO_SPANS, Spans
-from namelore.features.bags import quantise
+from namelore.features.bags import quantise, take_bags
+from namelore.features.layout import describe_layout
+from namelore.features.subwords import VECTOR_WIDTH
 from namelore.features.vectors import vectors_of
-from namelore.models.base import Candidates
-from namelore.models.fast.indexing import neighbours, propose, span_bags, token_bags
-from namelore.models.fast.model import PROPOSAL_FLOOR, FastModel
+from namelore.features.word_frequencies import count_frequencies, highest
+from namelore.models.fast.indexing import (
+    GATE_BIAS,
+    gate,
+    neighbours,
+    propose,
+    span_bags,
+    spread_edges,
+    token_bags,
+)
+from namelore.models.fast.model import GATE_FLOOR, PROPOSAL_FLOOR, FastModel
 from namelore.models.fast.settings import FastConfig, FastShape
 from namelore.models.fast.training.embedding import SparseTable, sum_rows
 from namelore.models.fast.training.features import MOST_FEATURES, WordFeatures, build_features
+from namelore.models.fast.training.layout import RECASINGS, LayoutAugmentation, LayoutBatcher
 from namelore.models.fast.training.network import FastNetwork
+from namelore.models.fast.training.second_pass import SecondPass
 from namelore.models.fast.training.warm_start import inherit
-from namelore.training.augmentation import Augmentation, Batch, Batcher
+from namelore.rescoring.rescorer import Rescorer, general_rescorer
+from namelore.training.augmentation import Augmentation, Batch
 from namelore.training.dataset import Dataset
 from namelore.training.fit import model_data
 from namelore.training.gold import label_of
@@ -32,17 +47,34 @@ from namelore.training.neural.loop import Learner, repeatable, train
 from namelore.training.schedule import Schedule
 
 _IGNORED = -100
+_GATE_RECALL = 4.0
+"""How much more it counts to pass over a name than to work on another token."""
+_RANDOM_SPANS = 0.01
+"""For each token."""
 
 
 @dataclass(frozen=True)
 class FastSettings:
     network: FastShape = FastShape()
-    noise: Augmentation = Augmentation()
+    noise: Augmentation = Augmentation(edit=0)
+    layout: LayoutAugmentation = LayoutAugmentation()
     schedule: Schedule = Schedule()
     features: Count = MOST_FEATURES
     """The most word features that get an embedding. The most widespread are kept."""
     table_rate: Rate = 0.04
     """The learning rate of the word features' embeddings."""
+
+
+class ForwardPass(NamedTuple):
+    gates: Tensor
+    """For each token, the log-odds that it is in a name, by its window alone."""
+    active: Ints
+    """The tokens that the layers worked on."""
+    states: Tensor
+    edges: Tensor
+    """For each active token, the logits of starting, ending and continuing a name."""
+    spans: Ints
+    logits: Tensor
 
 
 def settings_of(options: TrainOptions) -> FastSettings:
@@ -63,15 +95,33 @@ def settings_of(options: TrainOptions) -> FastSettings:
 def fit(dataset: Dataset, options: TrainOptions, settings: FastSettings) -> FastModel:
     start = cast(FastModel | None, options.start)
     features = build_features(dataset, settings.features, start)
-    batcher = Batcher(dataset, settings.noise, options.seed)
+    batcher = LayoutBatcher(dataset, settings.noise, settings.layout, options.seed)
+    second_pass = SecondPass(dataset, _first_rescorer(dataset, start), options.seed)
     with repeatable(options.seed, settings.schedule.threads):
         learner = FastLearner(dataset, features, settings, batcher.random)
         if start is not None:
             learner.inherit(start)
-        tuned, record = train(learner, batcher, settings.schedule, options.precision)
+
+        def predict(first: int, beyond: int, asked: Ints) -> Candidates:
+            return learner.candidates(batcher.plain(first, beyond), asked)
+
+        tuned, record = train(
+            learner, batcher, settings.schedule, options.precision, partial(second_pass, predict)
+        )
         record["settings"] = asdict(settings)
         config = asdict(FastConfig(settings.network, learner.longest))
-        return FastModel(model_data(dataset, options, tuned, record, config, learner.export()))
+        return FastModel(
+            model_data(
+                dataset, options, tuned, record, config, learner.export() | second_pass.rescorer.to_arrays()
+            )
+        )
+
+
+def _first_rescorer(dataset: Dataset, start: FastModel | None) -> Rescorer:
+    """The rescorer before it is fitted: that of `start`, or else the general one."""
+    old = (start and start.rescorer) or general_rescorer()
+    own = count_frequencies(dataset.tokens, dataset.opens_sentence, dataset.train_end)
+    return old._replace(frequencies=highest([old.frequencies, own]), capital_shares=dataset.capital_shares())
 
 
 class FastLearner(Learner):
@@ -93,50 +143,84 @@ class FastLearner(Learner):
         self.embeddings.inherit(rows, start.embeddings)
         self.longest = max(self.longest, start.config.longest)
 
-    def forward(self, batch: Batch, forced: Ints, floor: float) -> tuple[Tensor, Tensor, Ints, Tensor]:
-        """Return the tokens' states and edge logits, and the proposed and forced spans with their logits."""
-        network, shape = self.network, self.settings.network
-        distinct, places = np.unique(np.r_[0, self.dataset.words[batch.tokens]], return_inverse=True)
-        bags, keys = self.features.of(distinct), np.zeros(len(distinct), np.int64)
+    def _word_table(self, batch: Batch) -> tuple[Tensor, Ints]:
+        """The table that `token_bags` indexes, for the batch's distinct words, and each token's word."""
+        features, noise = self.features, self.settings.noise
+        cased = self.dataset.words[batch.tokens] * len(RECASINGS) + batch.recasing
+        distinct, places = np.unique(np.r_[0, cased], return_inverse=True)
+        words, keys = distinct // len(RECASINGS), np.zeros(len(distinct), np.int64)
         keys[places[1:]] = self.dataset.tokens.keys[batch.tokens]
+        bags = [take_bags(features.bags, words), take_bags(features.case_bags, distinct)]
+        subwords = self.tensor(features.subword_vectors[words]).float()
         if self.training:
-            bags = self.features.hide(bags, self.settings.noise, self.random)
-            keys[torch.rand(len(keys)).numpy() < self.settings.noise.forget_any] = 0
-        vectors = self.tensor(vectors_of(keys, self.features.vectors))
-        words = network.words(self.embeddings(bags, self.device), vectors)
-        table = torch.cat([network.token_matches, words.view(len(words) * shape.taps, -1)])
-        inputs = sum_rows(
-            table, token_bags(places[1:], batch.opens, batch.matches, self.channels, shape.taps)
+            bags = [features.hide(each, noise, self.random) for each in bags]
+            keys[self.random.random(len(keys)) < noise.forget_any] = 0
+            subwords[self.tensor(self.random.random(len(keys)) < noise.forget_any)] = 0
+        embeddings = self.embeddings(bags[0], self.device) + self.embeddings(bags[1], self.device)
+        shares = self.network.words(embeddings, subwords, self.tensor(vectors_of(keys, features.vectors)))
+        return torch.cat([self.network.token_rows, shares.view(-1, self.settings.network.width)]), places[1:]
+
+    def forward(self, batch: Batch, forced: Ints) -> ForwardPass:
+        """Score the proposed and the `forced` spans. Training lets more through than tagging does."""
+        network, shape, tokens, opens = self.network, self.settings.network, self.dataset.tokens, batch.opens
+        table, words = self._word_table(batch)
+        layout = describe_layout(
+            batch.layout, tokens.ends[batch.tokens] - tokens.starts[batch.tokens], batch.cases
         )
-        states, edges = network.tokens(
-            inputs, *self.tensor(neighbours(batch.opens, np.array(shape.distances)))
+        bags = token_bags(words, layout, batch.matches, self.channels, shape.taps)
+        floor = GATE_FLOOR - 1.0 * self.training if shape.gated else -np.inf
+        is_active = gate(table[:, :1].detach().cpu().contiguous().numpy(), bags, opens, forced, floor)
+        order, rows, thirds = neighbours(opens, is_active, np.array(shape.distances))
+        every, active = sum_rows(table, bags), thirds.shape[1] // 3
+        inputs = every.index_select(0, self.tensor(order))
+        states, edges = network.tokens(inputs[:active], inputs[active:], *self.tensor(thirds))
+        probabilities = spread_edges(edges.detach().sigmoid().cpu().numpy(), order, len(opens))
+        spans = propose(
+            probabilities, opens, forced, 0, len(opens), PROPOSAL_FLOOR / (1 + self.training), self.longest
         )
-        probabilities = edges.detach().sigmoid().cpu().numpy()
-        spans = propose(probabilities, batch.opens, forced, 0, len(batch.opens), floor, self.longest)
-        covered, exact = span_bags(spans, batch.matches, self.channels)
+        covered, exact = span_bags(spans, rows, layout, batch.matches, self.channels)
         regions = sum_rows(states, covered).view(len(spans), 3 * states.shape[1])
-        logits = network.spans(regions, sum_rows(network.span_matches, exact))
-        return states[:-1], edges[:-1], spans, logits
+        logits = network.spans(regions, sum_rows(network.span_rows, exact))
+        return ForwardPass(
+            every[:-1, 0] + GATE_BIAS, order[: active - 1], states[:-1], edges[:-1], spans, logits
+        )
 
     def loss(self, batch: Batch) -> Tensor:
-        """Cross-entropy over spans, and over each token's starting, ending and continuing a name."""
-        gold, added = batch.gold, batch.matches.take(batch.matches.channels < self.labels)
-        forced = np.c_[np.r_[gold.starts, added.starts], np.r_[gold.ends, added.ends]]
-        states, edges, spans, logits = self(
-            batch, forced[forced[:, 0].argsort(kind="stable")], PROPOSAL_FLOOR / 2
+        """Cross-entropy over spans, and over a token's being in, starting, ending and continuing a name."""
+        gold, binary = batch.gold, functional.binary_cross_entropy_with_logits
+        output = self(batch, self._forced(batch))
+        targets = _edge_targets(gold, len(batch.opens), self.labels)
+        known = self.tensor(~batch.unknown).float()
+        own, own_known = self.tensor(targets[output.active]), known[output.active, None]
+        loss = self.span_loss(batch, output) + 0.5 * binary(
+            output.edges, own.amax(2), own_known, reduction="sum"
         )
-        labels = label_of(gold, spans[:, 0], spans[:, 1], self.labels)
-        unknown = offsets_of(batch.unknown)
-        labels[(unknown[spans[:, 1]] > unknown[spans[:, 0]]) & (labels == self.labels)] = _IGNORED
-        loss = functional.cross_entropy(logits, self.tensor(labels), ignore_index=_IGNORED, reduction="sum")
+        loss += 0.5 * self.token_loss(batch, output, own, own_known)
+        if self.settings.network.gated:
+            in_name = self.tensor(targets.max((1, 2))).float()
+            loss += 0.1 * binary(output.gates, in_name, known * (1 + _GATE_RECALL * in_name), reduction="sum")
+        return loss
 
-        targets = self.tensor(_edge_targets(gold, len(states), self.labels))
-        known = self.tensor(~batch.unknown[:, None]).float()
-        binary = functional.binary_cross_entropy_with_logits
-        loss += 0.5 * binary(edges, targets.amax(2), known, reduction="sum")
-        return loss + 0.5 * binary(
-            self.network.labelled_edges(states), targets.flatten(1), known, reduction="sum"
+    def span_loss(self, batch: Batch, output: ForwardPass) -> Tensor:
+        starts, ends = output.spans.T
+        labels, unknown = label_of(batch.gold, starts, ends, self.labels), offsets_of(batch.unknown)
+        labels[(unknown[ends] > unknown[starts]) & (labels == self.labels)] = _IGNORED
+        return functional.cross_entropy(
+            output.logits, self.tensor(labels), ignore_index=_IGNORED, reduction="sum"
         )
+
+    def token_loss(self, batch: Batch, output: ForwardPass, targets: Tensor, known: Tensor) -> Tensor:
+        """So that every token of a name teaches its label. `targets` is (active token, 3, label)."""
+        logits = self.network.labelled_edges(output.states)
+        return functional.binary_cross_entropy_with_logits(logits, targets.flatten(1), known, reduction="sum")
+
+    def _forced(self, batch: Batch) -> Ints:
+        """The gold spans, and some at random: the match of an added name may ask about any span."""
+        count = round(_RANDOM_SPANS * len(batch.opens))
+        starts = self.random.integers(len(batch.opens), size=count)
+        ends = np.minimum(starts + self.random.geometric(0.6, count), len(batch.opens))
+        forced = np.c_[np.r_[batch.gold.starts, starts], np.r_[batch.gold.ends, ends]]
+        return np.asarray(forced[forced[:, 0].argsort(kind="stable")])
 
     def hidden_matrices(self) -> list[Tensor]:
         return self.network.hidden_matrices()
@@ -144,18 +228,25 @@ class FastLearner(Learner):
     def step(self, rate_factor: float) -> None:
         self.embeddings.step(rate_factor)
 
-    def candidates(self, batch: Batch) -> Candidates:
-        _, _, spans, logits = self(batch, NO_SPANS, PROPOSAL_FLOOR)
-        return Candidates(spans, logits.softmax(1)[:, :-1].cpu().numpy())
+    def candidates(self, batch: Batch, asked: Ints = NO_SPANS) -> Candidates:
+        output = self(batch, asked)
+        return Candidates(output.spans, output.logits.softmax(1)[:, :-1].contiguous().cpu().numpy())
 
     @torch.no_grad()
     def export(self) -> dict[str, Array]:
-        network, shape, dataset, features = self.network, self.settings.network, self.dataset, self.features
+        network, shape, features = self.network, self.settings.network, self.features
         thirds = {f"neighbours{n}": (torch.arange(12), [0]) for n in range(len(shape.distances))}
-        word_inputs = {"embeddings": (torch.zeros(2, shape.embedding), [0])}
+        word_inputs = {
+            "embeddings": (torch.zeros(2, shape.embedding), [0]),
+            "subwords": (torch.zeros(2, VECTOR_WIDTH), [0]),
+        }
         if features.vectors.values.size:
             word_inputs["vectors"] = (torch.zeros(2, features.vectors.values.shape[1]), [0])
-        token_inputs = {"inputs": (torch.zeros(4, shape.width), [0]), **thirds}
+        token_inputs = {
+            "active": (torch.zeros(4, shape.width), [0]),
+            "passive": (torch.zeros(3, shape.width), [0]),
+            **thirds,
+        }
         span_inputs = {
             "regions": (torch.zeros(2, 3 * shape.width), [0]),
             "matches": (torch.zeros(2, shape.span_hidden), [0]),
@@ -165,7 +256,7 @@ class FastLearner(Learner):
             "tokens.onnx": export(WithProbabilities(network.tokens), token_inputs, ["states", "edges"]),
             "spans.onnx": export(WithProbabilities(network.spans), span_inputs, ["chances"]),
             **quantise("embeddings", self.embeddings.values),
-            "common": np.unique(dataset.tokens.forms[dataset.is_common[dataset.words]]),
+            **{f"subwords.{name}": array for name, array in features.subwords._asdict().items()},
             "edge": network.words(*(example for example, _ in word_inputs.values()))[0].numpy(),
             **{f"weights.{name}": weights.detach().numpy() for name, weights in network.named_parameters()},
             **{f"vocabulary.{name}": array for name, array in features.vocabulary._asdict().items()},

@@ -3,14 +3,16 @@
 import torch
 from torch import Tensor, nn
 
+from namelore.features.layout import SPAN_LAYOUT_ROWS, TOKEN_LAYOUT_ROWS
 from namelore.features.matches import ROWS_PER_CHANNEL
+from namelore.features.subwords import VECTOR_WIDTH
 from namelore.models.fast.indexing import WIDTHS
 from namelore.models.fast.settings import FastShape
 from namelore.training.neural.dropout import Dropout
 
 
 class WordEncoder(nn.Module):
-    """From a word's summed features and its raw-text vector to (word, taps * width).
+    """From a word's summed features, its subword vector and its raw-text vector to (word, taps * width).
 
     That is the word's share of a token's input, for each place that it can have in the token's window.
 
@@ -22,12 +24,15 @@ class WordEncoder(nn.Module):
         self.dropout = Dropout(shape.dropout)
         self.projection = nn.Linear(vector_size, shape.embedding, bias=False) if vector_size else None
         self.hidden = nn.Linear(shape.embedding, shape.word_hidden)
+        self.subwords = nn.Linear(VECTOR_WIDTH, shape.word_hidden, bias=False)
         self.output = nn.Linear(shape.word_hidden, shape.taps * shape.width)
 
-    def forward(self, embeddings: Tensor, vectors: Tensor | None = None) -> Tensor:
+    def forward(self, embeddings: Tensor, subwords: Tensor, vectors: Tensor | None = None) -> Tensor:
         if self.projection is not None:
             embeddings = embeddings + self.projection(self.dropout(vectors))
-        shares: Tensor = self.output(self.hidden(self.dropout(embeddings)).relu())
+        shares: Tensor = self.output(
+            (self.hidden(self.dropout(embeddings)) + self.subwords(self.dropout(subwords))).relu()
+        )
         return shares
 
 
@@ -45,14 +50,21 @@ class TokenEncoder(nn.Module):
         self.edges = nn.Linear(shape.width, 3)
         nn.init.constant_(self.edges.bias, -2.0)
 
-    def forward(self, inputs: Tensor, *neighbours: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the states (token, width), and the logits of starting, ending and continuing a name.
+    def forward(self, active: Tensor, passive: Tensor, *neighbours: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the active tokens' states, and their logits of starting, ending and continuing a name.
+
+        The passive tokens are only read, and their states stay their inputs.
 
         `neighbours` has, for each layer, the thirds to read: see `indexing.neighbours`.
         """
-        states = self.dropout(inputs.relu())
+        states, fixed = self.dropout(active.relu()), self.dropout(passive.relu())
         for layer, thirds in zip(self.layers, neighbours, strict=True):
-            seen = states.view(-1, self.third).index_select(0, thirds).view(-1, 3 * self.third)
+            seen = (
+                torch.cat([states, fixed])
+                .view(-1, self.third)
+                .index_select(0, thirds)
+                .view(-1, 3 * self.third)
+            )
             states = states + self.inner_dropout(layer(seen).relu())
         return states, self.edges(states)
 
@@ -81,8 +93,8 @@ class FastNetwork(nn.Module):
             TokenEncoder(shape),
             SpanClassifier(shape, labels),
         )
-        self.token_matches = nn.Parameter(torch.zeros(rows, shape.width))
-        self.span_matches = nn.Parameter(torch.zeros(rows + WIDTHS, shape.span_hidden))
+        self.token_rows = nn.Parameter(torch.zeros(rows + TOKEN_LAYOUT_ROWS, shape.width))
+        self.span_rows = nn.Parameter(torch.zeros(rows + WIDTHS + SPAN_LAYOUT_ROWS, shape.span_hidden))
         # Used in training only, so that every token teaches its label.
         self.labelled_edges = nn.Linear(shape.width, 3 * labels)
         nn.init.constant_(self.labelled_edges.bias, -3.0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from namelore.core.kernels import Ints
-from namelore.models.base import Candidates
+from namelore.decode.candidates import Candidates
 from namelore.models.sentence.featuriser import Feed, Run
 from namelore.models.sentence.model import SentenceModel, from_grid
 from namelore.models.sentence.padding import PaddedBatch

@@ -1,7 +1,7 @@
 """Tagging with the segmental hypergraph."""
 
 from namelore.core.kernels import Ints
-from namelore.models.base import Candidates
+from namelore.decode.candidates import Candidates
 from namelore.models.papers.hypergraph.inference import Edges, best, inside
 from namelore.models.sentence.featuriser import Feed, Run
 from namelore.models.sentence.model import SentenceModel, from_grid

@@ -4,8 +4,8 @@ import numpy as np
 
 from namelore.core.kernels import Ints, offsets_of
 from namelore.decode import chain
+from namelore.decode.candidates import Candidates
 from namelore.decode.spans import span_codes
-from namelore.models.base import Candidates
 from namelore.models.sentence.featuriser import Feed, Run
 from namelore.models.sentence.model import SentenceModel
 from namelore.models.sentence.padding import PaddedBatch

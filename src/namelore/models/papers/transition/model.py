@@ -3,7 +3,7 @@
 import numpy as np
 
 from namelore.core.kernels import Floats, Ints
-from namelore.models.base import Candidates
+from namelore.decode.candidates import Candidates
 from namelore.models.papers.transition.system import ParserState, action_count, label_of, oracle, pad_actions
 from namelore.models.sentence.featuriser import Feed, Run
 from namelore.models.sentence.model import SentenceModel

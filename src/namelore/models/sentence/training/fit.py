@@ -15,9 +15,9 @@ from namelore.core.errors import NameloreError
 from namelore.core.kernels import Array, Flags, Ints
 from namelore.core.settings import Chance, Share, configure
 from namelore.core.workers import usable_cores
+from namelore.decode.candidates import Candidates
 from namelore.decode.spans import NO_SPANS, Spans
 from namelore.features.windows import bounds_of
-from namelore.models.base import Candidates
 from namelore.models.sentence.featuriser import Featuriser, Feed
 from namelore.models.sentence.model import SentenceModel, SentenceScorer
 from namelore.models.sentence.padding import PaddedBatch, length_buckets

@@ -11,8 +11,8 @@ from torch.nn import functional
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Floats, Ints, ranges
+from namelore.decode.candidates import Candidates
 from namelore.gazetteer.index import Index
-from namelore.models.base import Candidates
 from namelore.models.onnx_graphs import Graphs
 from namelore.models.papers.geann.training.gazetteer_network import GazetteerNetwork, GazetteerSettings
 from namelore.models.sentence.guesser import Guesser
