@@ -40,7 +40,11 @@ def naive(entries, text):
     st.lists(phrases, max_size=8),
 )
 def test_after_any_edits_matches_are_those_of_a_naive_search(edits, parts):
-    tagger, entries, text = lookup(overlap="all"), set(), " ".join(parts + [name for _, name, _ in edits])
+    tagger, entries, text = (
+        lookup(overlap="all", match="exact"),
+        set(),
+        " ".join(parts + [name for _, name, _ in edits]),
+    )
     for adds, name, label in edits:
         if adds:
             tagger.names.add(name, label)

@@ -11,7 +11,7 @@ from namelore.gazetteer.live import Gazetteer
 from namelore.models.registry import build_model
 from namelore.models.saving import BUNDLED, LOOKUP, SavedModel, read_model
 from namelore.pipeline.decode import DecodeOptions
-from namelore.pipeline.policies import announce
+from namelore.pipeline.policies import Match, announce
 from namelore.pipeline.tagger import Tagger
 
 
@@ -25,6 +25,7 @@ def load(
     threshold: float | None = None,
     listed_only: bool = False,
     explain: bool = False,
+    match: Match = "variants",
     workers: int | None = None,
     options: ReadOptions = DEFAULTS,
 ) -> Tagger:
@@ -47,7 +48,7 @@ def load(
     tagger = Tagger(
         build_model(saved.data) if saved.data else None,
         Gazetteer(saved.lists + added),
-        DecodeOptions(overlap or saved.overlap, threshold, listed_only, explain),
+        DecodeOptions(overlap or saved.overlap, threshold, listed_only, explain, match),
         workers,
     )
     announce((source for index in added for source in index.sources), tagger.channels)

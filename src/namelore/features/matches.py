@@ -37,10 +37,12 @@ class MatchFeatures(NamedTuple):
 
 
 def ungraded(matches: Matches, channel_of: Ints) -> MatchFeatures:
-    """Matches under the channels of their sources, ready for `grade`. So far a grade tells only the case."""
-    return MatchFeatures(
-        matches.starts, matches.ends, channel_of[matches.sources], matches.same_case * SAME_CASE
-    )
+    """Matches under the channels of their sources, ready for `grade`. So far a grade tells only the case.
+
+    A variant counts as a match whose case differs.
+    """
+    grades = matches.same_case * (matches.variants == 0) * SAME_CASE
+    return MatchFeatures(matches.starts, matches.ends, channel_of[matches.sources], grades)
 
 
 @kernel

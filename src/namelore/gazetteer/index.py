@@ -4,9 +4,9 @@ A name is found by the 64-bit hash of its tokens' keys. A Bloom filter, small en
 the processor's cache, tells the matcher whether a run of tokens may be a name, or a prefix of one.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args
 
 import msgspec
 import numpy as np
@@ -14,8 +14,10 @@ import numpy as np
 from namelore.core.arrays import read_arrays, write_arrays
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.core.kernels import SEED, Array, Floats, Ints, Key, kernel, key_table, mix, offsets_of, widen
+from namelore.core.kernels import SEED, Array, Floats, Ints, kernel, key_table, mix, offsets_of, widen
 from namelore.formats.lists import Names
+from namelore.gazetteer.bloom import bloom_filter
+from namelore.gazetteer.variants import VariantTable, build_variants
 from namelore.text.characters import RULES_VERSION
 from namelore.text.tokens import HALF_SPACE, INITIALS, Tokens, tokenise
 
@@ -23,8 +25,7 @@ FORMAT_VERSION = 1
 MAX_SOURCES = 0xFFFF
 MAX_TEXT_BYTES = 0xFFFFFFFF
 
-PREFIX_BITS, NAME_BITS = 0, 4
-"""Each byte of the Bloom filter has four bits for prefixes of names, then four for whole names."""
+_CHUNK = 20_000
 ACRONYM = 255
 """The casing of a name that is one to four capital letters."""
 
@@ -80,6 +81,8 @@ class Index:
     weights: Floats
     """One for each row, or none at all."""
     has_ids: bool
+    derived: dict[str, Any] = field(default_factory=dict)
+    """The tables that are made from the names, each at its first use unless the file had it."""
 
     def __len__(self) -> int:
         return len(self.text_offsets) - 1
@@ -101,6 +104,25 @@ class Index:
         bounds = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
         return [text[start:end].partition(b"\0")[0].decode(errors="surrogatepass") for start, end in bounds]
 
+    def tokenised(self, places: Ints) -> Iterator[tuple[Tokens, Ints]]:
+        """The names at some places, in chunks."""
+        names = self.names(self.search.rows[places].astype(np.int64))
+        for first in range(0, len(places), _CHUNK):
+            yield tokenise(names[first : first + _CHUNK]), places[first : first + _CHUNK]
+
+    def row_places(self) -> Ints:
+        """Each row's first place in the sorted arrays, or -1 for a row that was left out."""
+        places = np.full(len(self), -1, np.int64)
+        places[self.search.rows[::-1]] = np.arange(len(self.search.rows))[::-1]
+        return places
+
+    @property
+    def variants(self) -> VariantTable:
+        if "variants" not in self.derived:
+            places = np.sort(self.row_places())
+            self.derived["variants"] = build_variants(self.tokenised(places[places >= 0]))
+        return cast(VariantTable, self.derived["variants"])
+
     def row_sources(self) -> Ints:
         """Each row's source, or -1 for a row that was left out."""
         sources = np.full(len(self), -1, np.int64)
@@ -109,7 +131,7 @@ class Index:
 
     def without_text(self) -> "Index":
         """An index that still matches, but holds only hashes of its names."""
-        return replace(self, text=self.text[:0], text_offsets=np.zeros_like(self.text_offsets))
+        return replace(self, text=self.text[:0], text_offsets=np.zeros_like(self.text_offsets), derived={})
 
     def with_sources(self, sources: Iterable[Source]) -> "Index":
         return replace(self, sources=tuple(sources))
@@ -124,7 +146,7 @@ class Index:
         gone = np.bincount(self.row_sources()[removed_rows] + 1, minlength=len(self.sources) + 1)[1:].tolist()
         sources = tuple(replace(s, count=s.count - n) for s, n in zip(self.sources, gone, strict=True))
         text = self.text[np.repeat(~removed_rows, lengths)]
-        return replace(self, sources=sources, search=search, text=text, text_offsets=offsets)
+        return replace(self, sources=sources, search=search, text=text, text_offsets=offsets, derived={})
 
     def save(self, path: FilePath) -> None:
         metadata = {
@@ -148,7 +170,7 @@ def index_of(metadata: dict[str, Any], arrays: dict[str, Array], path: FilePath,
     try:
         if metadata["index_format"] > FORMAT_VERSION:
             raise NameloreError(f"{path}: built by a newer namelore. Upgrade namelore. Or: {remedy}")
-        if metadata["text_rules"] > RULES_VERSION:
+        if not 1 <= metadata["text_rules"] <= RULES_VERSION:
             raise NameloreError(f"{path}: built with other rules for tokens and keys. {remedy}")
         search = Search(*(arrays.pop(name) for name in _SAVED_AS))
         sources = msgspec.convert(metadata["sources"], tuple[Source, ...])
@@ -186,19 +208,6 @@ def _is_consistent(index: Index) -> bool:
         and buckets.max() <= len(keys)
         and (not len(keys) or (rows.max() < len(index) and sources.max() < len(index.sources)))
     )
-
-
-@kernel
-def bloom_position(size: int, key: Key) -> tuple[Key, Key]:
-    """A key's byte in a Bloom filter, and its bit there, which PREFIX_BITS or NAME_BITS shifts."""
-    return (key >> 2) & (size - 1), 1 << (key & 3)
-
-
-@kernel
-def _fill_bloom(bloom: Array, keys: Ints, shift: int) -> None:
-    for key in keys:
-        byte, bit = bloom_position(len(bloom), key)
-        bloom[byte] |= np.uint8(bit << shift)
 
 
 @kernel
@@ -285,12 +294,7 @@ def build_index(chunks: Iterable[tuple[str, Names]]) -> Index:
         weights.append(np.array(chunk.weights or np.zeros(len(length)), np.float32))
         count, has_ids = count + len(length), has_ids or any(chunk.ids or ())
 
-    bloom = np.zeros(
-        1 << max(17 if count > 1000 else 12, sum(map(len, keys + prefixes)).bit_length()), np.uint8
-    )
-    for shift, parts in ((PREFIX_BITS, prefixes), (NAME_BITS, keys)):
-        for part in parts:
-            _fill_bloom(bloom, part, shift)
+    bloom = bloom_filter(keys, prefixes)
     key, row, casing = _join(keys, np.int64), _join(rows, np.uint32), _join(casings, np.uint8)
     row_source, weight = _join(sources, np.uint16), _join(weights, np.float32)
     order = _sort(key, row, row_source[row], casing)

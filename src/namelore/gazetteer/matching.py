@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.kernels import SEED, Array, Flags, Ints, find, grown, kernel, mix, widen
-from namelore.gazetteer.index import ACRONYM, NAME_BITS, PREFIX_BITS, Search, bloom_position, casing_of
+from namelore.gazetteer.bloom import NAME_BITS, PREFIX_BITS, bloom_position
+from namelore.gazetteer.index import ACRONYM, Search, casing_of
 from namelore.text.tokens import GLUED, HALF_SPACE, LOWER, PARAGRAPH, TITLE, Tokens
 
 
@@ -18,6 +19,11 @@ class Matches(NamedTuple):
     same_case: Ints
     places: Ints
     """The position of the first of those entries in the index's sorted arrays."""
+    variants: Ints
+    """0 for an exact match. Else how the text differs, as `variant_matching.py` defines."""
+
+    def take(self, which: Ints | Flags) -> "Matches":
+        return Matches(*(column[which] for column in self))
 
 
 @kernel
@@ -122,7 +128,7 @@ def find_matches(
         hits = grown(hits) if start < len(tokens.keys) else hits
     room = count + 16
     while True:
-        found = np.empty((5, room), np.int64)
+        found = np.zeros((6, room), np.int64)
         matches = _look_up_candidates(tokens, opens_sentence, search, removals, version, hits[:count], found)
         if matches >= 0:
             return found[:, :matches]

@@ -9,7 +9,9 @@ from namelore.core.kernels import Array, Flags, Ints, offsets_of
 from namelore.decode.spans import span_codes
 from namelore.gazetteer.index import Entry, Index
 from namelore.gazetteer.matching import Matches, find_matches
-from namelore.text.tokens import Tokens
+from namelore.gazetteer.variant_matching import Text, find_variants, yielding
+from namelore.text.loose import ALPHABET, loosen
+from namelore.text.tokens import IN_WORD, Tokens
 
 _PLACE_BITS = 40
 _MAX_REMEMBERED_IDS = 100_000
@@ -33,23 +35,41 @@ class Snapshot:
         self.has_ids = any(index.has_ids for index, _ in segments)
         self.has_weights = any(len(index.weights) for index, _ in segments)
         self._first_sources = offsets_of([len(index.sources) for index, _ in segments])
+        self._may_vary = np.array([source.policy != "never" for source in self.sources], np.bool_)
         self._ids: dict[tuple[int, ...], list[str]] = {}
 
-    def match(self, tokens: Tokens, opens_sentence: Flags) -> Matches:
-        """Every match, in order of start and then end. Sources are places in `self.sources`."""
-        parts = [np.empty((5, 0), np.int64)]
+    def match(self, tokens: Tokens, opens_sentence: Flags, *, variants: bool | Flags = False) -> Matches:
+        """Every match, in order of start and then end. Sources are places in `self.sources`.
+
+        `variants` asks for other spellings too, of all sources or of those flagged. No list blocks a variant.
+        """
+        wanted = self._may_vary & variants
+        text = Text(tokens, loosen(tokens), opens_sentence, ALPHABET) if wanted.any() else None
+        exact, varied = [np.empty((6, 0), np.int64)], []
         for number, (index, removals) in enumerate(self.segments):
+            own = wanted[self._first_sources[number] : self._first_sources[number + 1]]
             found = find_matches(tokens, opens_sentence, index.search, removals, self.version)
-            if found.size:
-                parts.append(found)
-            if found.size and number:
-                found[2] += self._first_sources[number]
-                found[4] += number << _PLACE_BITS
-        found = parts[-1]
-        if len(parts) > 2:
-            found = np.concatenate(parts, axis=1)
+            exact += self._placed(found, number)
+            if text and own.any():
+                found = find_variants(text, index.variants, index.search, removals, self.version)
+                varied += self._placed(found[:, own[found[2]]], number)
+        found = exact[-1]
+        if len(exact) > 2 or varied:
+            found = np.concatenate(exact + varied, axis=1)
             found = found.take(np.argsort(span_codes(found[0], found[1]), kind="stable"), axis=1)
-        return Matches(found[0], found[1], found[2], found[3], found[4])
+        if text and varied:
+            found = found.compress(~yielding(found, text.loose.hashes), axis=1)
+        matches = Matches(*found)
+        if variants is not False and (in_word := tokens.layout == IN_WORD).any():
+            matches = matches.take(~in_word[matches.starts] & ~np.append(in_word, False)[matches.ends])
+        return matches
+
+    def _placed(self, found: Ints, number: int) -> list[Ints]:
+        """A segment's matches, if it has any, with the snapshot's numbers for their sources and places."""
+        if number:
+            found[2] += self._first_sources[number]
+            found[4] += number << _PLACE_BITS
+        return [found] if found.size else []
 
     def entries(self, place: int) -> Iterator[Entry]:
         """The entries that a match stands for."""

@@ -30,6 +30,8 @@ class ModelMetadata:
     """The labels whose names mostly began with a capital in training."""
     text_rules: int = RULES_VERSION
     """The version of the rules for tokens and keys that it was trained with."""
+    variants: bool = False
+    """Whether it was trained on variant matches as well as exact ones."""
     training: dict[str, Any] = field(default_factory=dict)
     """How the model was made, for people to read. No code depends on it."""
 

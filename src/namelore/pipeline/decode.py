@@ -8,6 +8,7 @@ from namelore.core.kernels import Floats, Ints, kernel
 from namelore.decode.candidates import Calibration, Candidates
 from namelore.decode.spans import Overlap, Spans, join_spans, select, span_codes
 from namelore.pipeline.match import ListMatches
+from namelore.pipeline.policies import Match
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class DecodeOptions:
     threshold: float
     listed_only: bool = False
     explain: bool = False
+    match: Match = "variants"
 
 
 def decode(

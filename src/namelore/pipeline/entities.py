@@ -9,6 +9,7 @@ import numpy as np
 from namelore.core.document import Entity
 from namelore.core.kernels import Ints
 from namelore.decode.spans import Spans
+from namelore.gazetteer.variant_matching import LEAD_SHIFT, TRAIL_SHIFT
 from namelore.pipeline.link import ids_of
 from namelore.pipeline.match import ListMatches
 from namelore.text.tokens import Tokens
@@ -33,6 +34,10 @@ def build_entities(
 
 def _entities(whole: str, tokens: Tokens, spans: Spans, links: Ints, listed: ListMatches) -> Iterator[Entity]:
     starts, ends = tokens.starts[spans.starts], tokens.ends[spans.ends - 1]
+    if len(listed.matches.variants):  # A name's attached particles are no part of it.
+        variants = np.where(links >= 0, listed.matches.variants[links], 0)
+        variants *= listed.matches.starts[links] == spans.starts
+        starts, ends = starts + (variants >> LEAD_SHIFT & 0xFF), ends - (variants >> TRAIL_SHIFT)
     bases = tokens.text_starts[tokens.text_starts.searchsorted(starts, "right") - 1]
     return map(
         Entity,

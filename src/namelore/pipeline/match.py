@@ -35,7 +35,7 @@ class ListMatches(NamedTuple):
 
 
 def match(tokens: Tokens, opens_sentence: Flags, policies: ListPolicies) -> ListMatches:
-    return ListMatches(policies.snapshot.match(tokens, opens_sentence), policies)
+    return ListMatches(policies.snapshot.match(tokens, opens_sentence, variants=policies.varies), policies)
 
 
 @kernel

@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Iterable
+from typing import Literal, TypeAlias
 
 import numpy as np
 
+from namelore.core.kernels import Flags
 from namelore.features.channels import Channels
 from namelore.gazetteer.index import ANY_LABEL, Source
 from namelore.gazetteer.snapshot import Snapshot
@@ -12,6 +14,7 @@ from namelore.gazetteer.snapshot import Snapshot
 log = logging.getLogger(__name__)
 
 NO_LABEL, EVERY_LABEL = -1, -2
+Match: TypeAlias = Literal["variants", "exact"]
 
 
 def is_looked_up(source: Source, channels: Channels) -> bool:
@@ -37,8 +40,11 @@ def announce(sources: Iterable[Source], channels: Channels) -> None:
 class ListPolicies:
     """A snapshot of the lists, and arrays that say what a match of each of its sources does."""
 
-    def __init__(self, snapshot: Snapshot, channels: Channels) -> None:
-        self.snapshot = snapshot
+    def __init__(
+        self, snapshot: Snapshot, channels: Channels, match: Match = "exact", model_varies: bool = False
+    ) -> None:
+        """`model_varies` tells whether the model was trained on variant matches."""
+        self.snapshot, self.match = snapshot, match
         sources = snapshot.sources
         self.looked_up = np.array([is_looked_up(source, channels) for source in sources], np.bool_)
         is_block = np.array([source.policy == "never" for source in sources], np.bool_)
@@ -47,6 +53,8 @@ class ListPolicies:
         self.added_label = np.where(self.channel_of < len(channels.labels), self.channel_of, NO_LABEL)
         """For each source that was added after training, the model's label that it is evidence for."""
         self.has_additions = bool((self.added_label >= 0).any())
+        self.varies: Flags | bool = (self.looked_up | model_varies) & (match == "variants")
+        """For each source, whether its names match in other spellings too."""
         self.sizes = np.array([source.count for source in sources], np.int64)
 
         spellings = {label.casefold(): label for label in channels.labels}

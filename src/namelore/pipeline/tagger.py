@@ -18,7 +18,7 @@ from namelore.models.base import Model
 from namelore.models.saving import SavedModel, save_model
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.explain import explain
-from namelore.pipeline.policies import ListPolicies
+from namelore.pipeline.policies import ListPolicies, Match
 from namelore.pipeline.prediction import Prediction, predict
 
 Text = TypeVar("Text", bound=str | Document)
@@ -39,13 +39,15 @@ class Tagger:
             raise NameloreError(
                 f"{options.overlap!r} is no overlap. Choose one of: {', '.join(get_args(Overlap))}."
             )
+        if options.match not in get_args(Match):
+            raise NameloreError(f"{options.match!r} is no way to match. Choose variants or exact.")
         if workers is not None and workers < 1:
             raise NameloreError(f"workers is {workers}. Choose 1 or more.")
         self.model, self.names, self.workers = model, names, workers
         self.options = options
         self.threshold = options.threshold
         self.channels = model.metadata.channels if model else Channels((), ())
-        self._policies = ListPolicies(names.snapshot(), self.channels)
+        self._policies: ListPolicies | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tagger, (self.model, self.names, self.options, self.workers)
@@ -115,8 +117,9 @@ class Tagger:
 
     def _current_policies(self) -> ListPolicies:
         policies, snapshot = self._policies, self.names.snapshot()
-        if policies.snapshot is not snapshot:
-            policies = self._policies = ListPolicies(snapshot, self.channels)
+        if policies is None or policies.snapshot is not snapshot:
+            varies = bool(self.model and self.model.metadata.variants)
+            policies = self._policies = ListPolicies(snapshot, self.channels, self.options.match, varies)
         return policies
 
 

@@ -51,10 +51,12 @@ def added_matches(matches: Matches, labels: Ints, sizes: Ints, known: MatchFeatu
         own, codes = own[is_new], codes[is_new]
     if not len(own):
         return None
-    order = np.lexsort((sizes[matches.sources[own]], -matches.same_case[own], codes))
+    order = np.lexsort(
+        (sizes[matches.sources[own]], -matches.same_case[own], matches.variants[own] > 0, codes)
+    )
     own = own[order[np.diff(codes[order], prepend=-1) > 0]]
     sources = matches.sources[own]
-    is_variant = np.zeros(len(own), np.bool_)
+    is_variant = matches.variants[own] > 0
     return AddedMatches(
         matches.starts[own],
         matches.ends[own],

@@ -41,3 +41,31 @@ TATWEEL = 0x640
 """It stretches a word in Arabic script. By itself it is typed for a dash."""
 JOINED_WORDS = "\u3000-\u30ff\u3400-\u9fff\uff00-\uff9f"
 """The ranges of scripts whose words a tokenised corpus parts, but real text does not."""
+
+# How one name is spelt in several ways. Indexes hold hashes of these spellings, so a change to the next
+# three raises `gazetteer.index.FORMAT_VERSION`.
+PLAIN_LETTERS = {
+    "ł": "l",
+    "ø": "o",
+    "đ": "d",
+    "ð": "d",
+    "ħ": "h",
+    "æ": "ae",
+    "œ": "oe",
+    "þ": "th",
+    "&": "and",
+}
+"""Besides the letters that Unicode itself splits into a base and an accent."""
+GREEK_LETTERS = "αβγδεζηθικλμνξοπρστυφχψω"
+LEGAL_FORMS = (
+    "inc incorporated corp corporation co company ltd limited llc llp lp plc pty pte pvt bhd gmbh ag kg kgaa "
+    "se aktiengesellschaft sa sas sarl spa srl sl nv bv ab oy oyj asa aps kk ltda jsc pjsc ooo"
+)
+ATTACHED_BEFORE = "و ب ل ف ک وب ول فب فل ו ב ל מ ה ש כ וב ול ומ וה שב של מה"
+"""Conjunctions and prepositions that Arabic, Persian and Hebrew write as part of the next word."""
+ATTACHED_AFTER = (
+    "را ها های هایی "
+    "은 는 이 가 을 를 의 에 도 만 와 과 로 으로 에서 에게 에는 에도 에서는 에서도 에서의 로는 으로는 "
+    "와의 과의 부터 까지 보다 처럼 한테 께서 이다 입니다 이나 이랑 랑 로부터 으로부터"
+)
+"""Particles that Persian and Korean write as part of the word before."""

@@ -126,7 +126,8 @@ def build_dataset(
     gold = align(documents, tokens, channels.labels, range(ends[0], ends[1]), range(ends[1], ends[2]))
     opens_sentence, snapshot = sentence_starts(tokens), Gazetteer(lists).snapshot()
 
-    matches = ungraded(snapshot.match(tokens, opens_sentence), channels.of_sources(snapshot.sources))
+    listed = snapshot.match(tokens, opens_sentence, variants=True)
+    matches = ungraded(listed, channels.of_sources(snapshot.sources))
     for indexes, hidden in mined_folds:
         first = 0 if hidden.start is None else tokens.text_firsts[ends[0] + hidden.start]
         beyond = tokens.text_firsts[ends[0] + hidden.stop]

@@ -76,7 +76,8 @@ def model_data(
     common = {"seed": options.seed, "lang": options.lang, "tokens": dataset.train_end, "dev_f1": tuned.f1}
     metadata = ModelMetadata(
         options.arch, dataset.channels, dataset.gold.overlap, tuned.threshold, tuned.calibration,
-        tuple(np.flatnonzero(dataset.capital_shares() > 2 / 3).tolist()), training=common | record,
+        tuple(np.flatnonzero(dataset.capital_shares() > 2 / 3).tolist()), variants=True,
+        training=common | record,
     )  # fmt: skip
     return ModelData(metadata, dataset.label_prior, tuple(dataset.mined), config, arrays)
 

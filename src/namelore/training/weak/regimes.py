@@ -110,4 +110,4 @@ def _lookup(indexes: Sequence[Index], labels: Sequence[str]) -> Tagger:
         ]
         own = index.without(np.isin(index.row_sources(), others)) if others else index
         kept.append(own.with_sources(replace(source, channel=None) for source in own.sources))
-    return Tagger(None, Gazetteer(kept), DecodeOptions("flat", 0))
+    return Tagger(None, Gazetteer(kept), DecodeOptions("flat", 0, match="exact"))
