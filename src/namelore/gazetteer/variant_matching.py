@@ -188,6 +188,8 @@ def _is_plausible(own: int, listed: int, kind: int, size: int, last_case: int) -
         is_changed = listed & (vs.SEVERAL_WORDS | vs.NO_LEGAL_FORM | vs.NO_QUALIFIER) > 0
         if (is_changed and last_case == LOWER and size < 12) or size <= 4 + (kind & PLURAL > 0):
             return False
+    if is_one_word and last_case == LOWER and size <= 2:
+        return False
     return size > 3 or kind & PLURAL > 0 or (own ^ listed) & vs.ALL_CAPITALS == 0
 
 
@@ -268,7 +270,12 @@ def yielding(found: Ints, hashes: Ints) -> Flags:
             for earlier in range(max(other - 8, 0), other + 1 if variants[match] & INVERTED else 0):
                 gives_way[match] |= not variants[earlier] and ends[earlier] > starts[match]
             other = match + 1
-            while middle > 0 and other < len(starts) and starts[other] <= middle:
+            while other < len(starts) and starts[other] <= max(middle, starts[match]) and other - match < 200:
+                gives_way[match] |= (
+                    starts[other] == starts[match]
+                    and places[other] == places[match]
+                    and ends[other] > ends[match]
+                )
                 gives_way[match] |= (
                     starts[other] == middle and ends[other] == ends[match] and not variants[other]
                 )
