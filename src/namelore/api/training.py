@@ -15,7 +15,7 @@ from namelore.core.document import Document
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath, open_input, refuse_overwrite
 from namelore.core.folder import MANIFEST, check_replaceable
-from namelore.core.settings import configure
+from namelore.core.settings import ByLabel, configure
 from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.index import Index
@@ -30,6 +30,7 @@ from namelore.training.fit import distinct_labels, trainer_for
 from namelore.training.inputs import TrainingData, TrainOptions
 from namelore.training.raw import hold, sample
 from namelore.training.weak import regimes, silver, teacher_cache
+from namelore.training.weak.chat.teacher import THRESHOLD, chat_teacher
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,9 @@ def train(
     names: Lists = (),
     raw: Records = (),
     teacher: FilePath | None = None,
+    teacher_model: str | None = None,
+    describe: ByLabel = (),
+    teacher_calls: int | None = None,
     start: FilePath | None = None,
     arch: str = DEFAULT,
     encoder: str | None = None,
@@ -55,8 +59,10 @@ def train(
 ) -> Tagger:
     """Train a model on whatever is given, save it at `output` if that is given, and return it.
 
-    `data` is labelled text and `raw` unlabelled. `teacher` labels the raw text: a namelore model or a
-    Hugging Face token classifier. `start` is a `fast` model to go on from, or "english" for the bundled one.
+    `data` is labelled text and `raw` unlabelled. `teacher` labels the raw text: a namelore model, a
+    Hugging Face token classifier, or the URL of a chat endpoint. That is asked, in at most `teacher_calls`
+    calls to `teacher_model`, for the labels that `describe` puts in words.
+    `start` is a `fast` model to go on from, or "english" for the bundled one.
     The threshold is tuned on `dev`, or else on part of `data`: for the best F1, or for a wanted `precision`.
     The two `drop` options leave out training sentences: those tagged whole as one name, and those of
     `drop_sparse` words or more with fewer than two names.
@@ -72,6 +78,7 @@ def train(
         refuse_overwrite(output, [*paths_among(data + dev + raw), *(path for _, path in lists)])
         check_replaceable(output)
     use = configure(regimes.RawUse(), settings.pop("raw", {}), "raw.")
+    chat = chat_teacher(teacher, teacher_model, describe, teacher_calls, settings.pop("teacher", {}))
     base = None if start is None else load(_model_folder(start))
     model = base.model if base else None
     how = TrainOptions(arch, seed, lang, encoder, precision, settings, model)
@@ -86,9 +93,14 @@ def train(
     if raw and not texts:
         raise NameloreError("--raw holds no text.")
     indexes = open_lists(lists, options)
-    taught_texts = _ask(os.fspath(teacher), sample(texts, regimes.SILVER_CHARACTERS, seed)) if teacher else []
+    pool = sample(texts, regimes.SILVER_CHARACTERS, seed) if teacher else []
+    if chat:
+        taught_texts = chat.label(pool, labelled, indexes, how)
+    else:
+        taught_texts = _ask(os.fspath(teacher), pool) if teacher else []
 
-    found = [entity.label for document in labelled or taught_texts for entity in document.entities]
+    defining = [*labelled, *taught_texts] if chat else labelled or taught_texts
+    found = [entity.label for document in defining for entity in document.entities]
     if not labelled and not teacher:
         found = [source.label for index in indexes for source in index.sources]
     labels = distinct_labels([*(base.channels.labels if base else ()), *found])
@@ -111,6 +123,8 @@ def train(
         (source for index in indexes for source in index.sources), assign_channels(given, model).channels
     )
     tagger = regimes.train_model(given, how, texts, use, base)
+    if chat and not (labelled or held or precision):
+        tagger.threshold = THRESHOLD
     if output is not None:
         tagger.save(output)
         log.info("Saved %s, with threshold %.3g", output, tagger.threshold)

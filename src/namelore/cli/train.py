@@ -20,7 +20,14 @@ def train(
     names: arguments.Names = None,
     raw: arguments.Raw = None,
     teacher: Annotated[
-        str | None, option("--teacher", "MODEL", "A namelore or Hugging Face model that labels --raw.")
+        str | None, option("--teacher", "MODEL|URL", "A model, or an LLM's chat endpoint, that labels --raw.")
+    ] = None,
+    teacher_model: Annotated[
+        str | None, option("--teacher-model", "NAME", "The LLM to ask at the teacher's URL.")
+    ] = None,
+    describe: Annotated[Several, option("--describe", "LABEL=WORDS", "Tell the LLM what a label is.")] = None,
+    teacher_calls: Annotated[
+        int | None, option("--teacher-calls", "N", "The most passages to send to the LLM. By default, 500.")
     ] = None,
     start: Annotated[
         str | None, option("--start", "MODEL", "A fast model to go on from, or english.")
@@ -51,6 +58,7 @@ def train(
 
     training.train(
         data or (), output=output, dev=dev, names=names or (), raw=raw or (), teacher=teacher, start=start,
+        teacher_model=teacher_model, describe=describe or (), teacher_calls=teacher_calls,
         arch=arch, encoder=encoder, lang=lang,
         seed=seed, precision=precision, drop_whole_names=drop_whole_names, drop_sparse=drop_sparse,
         config=config, options=options,

@@ -1,6 +1,6 @@
 """Settings are frozen dataclasses. Here are the kinds of their numbers, and how a user changes them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Annotated, Any, TypeAlias, TypeVar
 
@@ -17,6 +17,20 @@ Rate: TypeAlias = Annotated[float, Meta(gt=0, le=10)]
 Epochs: TypeAlias = Annotated[float, Meta(gt=0, le=10_000)]
 Count: TypeAlias = Annotated[int, Meta(ge=1, le=1_000_000)]
 Size: TypeAlias = Annotated[int, Meta(ge=1, le=4096)]
+ByLabel: TypeAlias = Mapping[str, str] | Iterable[str]
+"""A string for each of some labels: {"DRUG": "a medicine"}, or ["DRUG=a medicine"]."""
+
+
+def by_label(given: ByLabel, option: str, what: str) -> list[tuple[str, str]]:
+    """Pairs of a label and its string. `option` and `what` word the error, as in --describe LABEL=WORDS."""
+    items = [given] if isinstance(given, str) else given
+    pairs = (
+        list(items.items()) if isinstance(items, Mapping) else [item.partition("=")[::2] for item in items]
+    )
+    for label, value in pairs:
+        if not (label.strip() and isinstance(value, str) and value.strip()):
+            raise NameloreError(f'{option} "{label}" lacks a label or its {what}. Write LABEL={what}.')
+    return [(label.strip(), value) for label, value in pairs]
 
 
 def configure(defaults: Settings, changes: Mapping[str, Any], section: str = "") -> Settings:

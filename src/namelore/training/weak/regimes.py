@@ -84,7 +84,7 @@ def _from_teacher(data: TrainingData, options: TrainOptions, base: Tagger | None
 def _from_lists(
     data: TrainingData, options: TrainOptions, texts: Sequence[str], base: Tagger | None
 ) -> Tagger:
-    lookup = _lookup(data.lists, data.labels)
+    lookup = lookup_tagger(data.lists, data.labels)
     log.info("No labelled text: learning what the listed names look like")
     without_lists = fit(
         replace(data, lists=(), silver=silver.by_lists(lookup, texts, options.seed)),
@@ -99,7 +99,7 @@ def _labels_in(documents: Sequence[Document]) -> set[str]:
     return {entity.label.casefold() for document in documents for entity in document.entities if entity.label}
 
 
-def _lookup(indexes: Sequence[Index], labels: Sequence[str]) -> Tagger:
+def lookup_tagger(indexes: Sequence[Index], labels: Sequence[str]) -> Tagger:
     """A tagger by the lists of these labels, and the blocks. Their channels are cleared, for lookup."""
     known, kept = {label.casefold() for label in labels}, []
     for index in indexes:

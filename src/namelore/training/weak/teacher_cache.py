@@ -4,8 +4,8 @@ import hashlib
 import logging
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -41,43 +41,58 @@ def _digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
-def taught(texts: Sequence[str], teacher: str, open_teacher: Callable[[], Labeller]) -> list[Document]:
-    """The texts with the teacher's entities. The cache holds hashes and offsets, and no text."""
+class LabelCache:
+    """One teacher's answers. It holds hashes and offsets, and no text."""
+
+    def __init__(self, path: Path, database: sqlite3.Connection) -> None:
+        self.path, self._database = path, database
+        database.execute("CREATE TABLE IF NOT EXISTS labels (text BLOB PRIMARY KEY, entities BLOB)")
+        self._known = dict(database.execute("SELECT text, entities FROM labels"))
+
+    def __contains__(self, question: str) -> bool:
+        return _digest(question) in self._known
+
+    def document(self, question: str, text: str) -> Document:
+        """The text that a question was about. It is not `labelled` if the answer was unusable."""
+        spans = msgspec.json.decode(self._known[_digest(question)], type=_Cached | None)
+        entities = [
+            Entity(start, end, text[start:end], label, score) for start, end, label, score in spans or ()
+        ]
+        return Document(text, entities, labelled=spans is not None)
+
+    def add(self, answers: Mapping[str, list[Entity] | None]) -> None:
+        rows = {
+            _digest(question): msgspec.json.encode(own and [(e.start, e.end, e.label, e.score) for e in own])
+            for question, own in answers.items()
+        }
+        with self._database:
+            self._database.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?)", rows.items())
+        self._known |= rows
+
+
+@contextmanager
+def open_cache(teacher: str) -> Iterator[LabelCache]:
     path = cache_path(teacher)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as cache:
-            cache.execute("CREATE TABLE IF NOT EXISTS labels (text BLOB PRIMARY KEY, entities BLOB)")
-            known = dict(cache.execute("SELECT text, entities FROM labels"))
-            # Texts of similar length go together, so that a batch needs little padding.
-            waiting = sorted((text for text in dict.fromkeys(texts) if _digest(text) not in known), key=len)
-            log.info(
-                "The teacher has %s of %s texts left to label (cache: %s)",
-                f"{len(waiting):,}",
-                f"{len(texts):,}",
-                path,
-            )
-            label = open_teacher() if waiting else None
-            with progress("Asking the teacher", sum(map(len, waiting))) as advance:
-                while label and waiting:
-                    batch = [
-                        waiting.pop()
-                        for _ in range(min(len(waiting), max(STEP_CHARACTERS // len(waiting[-1]), 8)))
-                    ]
-                    found = (
-                        [(e.start, e.end, e.label, e.score) for e in entities] for entities in label(batch)
-                    )
-                    rows = dict(zip(map(_digest, batch), map(msgspec.json.encode, found), strict=True))
-                    with cache:
-                        cache.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?)", rows.items())
-                    known |= rows
-                    advance(sum(map(len, batch)))
+        with closing(sqlite3.connect(path, timeout=60)) as database:
+            yield LabelCache(path, database)
     except sqlite3.Error as error:
         raise NameloreError(f"{path}: the teacher's cache cannot be used ({error}). Delete it.") from error
-    spans = (msgspec.json.decode(known[_digest(text)], type=_Cached) for text in texts)
-    return [
-        Document(
-            text, [Entity(start, end, text[start:end], label, score) for start, end, label, score in own]
-        )
-        for text, own in zip(texts, spans, strict=True)
-    ]
+
+
+def taught(texts: Sequence[str], teacher: str, open_teacher: Callable[[], Labeller]) -> list[Document]:
+    """The texts with the entities of a teacher that runs on this machine."""
+    with open_cache(teacher) as cache:
+        # Texts of similar length go together, so that a batch needs little padding.
+        waiting = sorted((text for text in dict.fromkeys(texts) if text not in cache), key=len)
+        counts = f"{len(waiting):,} of {len(texts):,}"
+        log.info("The teacher has %s texts left to label (cache: %s)", counts, cache.path)
+        label = open_teacher() if waiting else None
+        with progress("Asking the teacher", sum(map(len, waiting))) as advance:
+            while label and waiting:
+                size = min(len(waiting), max(STEP_CHARACTERS // len(waiting[-1]), 8))
+                batch = [waiting.pop() for _ in range(size)]
+                cache.add(dict(zip(batch, label(batch), strict=True)))
+                advance(sum(map(len, batch)))
+        return [cache.document(text, text) for text in texts]
