@@ -112,6 +112,17 @@ def parquet() -> None:
     expect(found(command("tag", "-i", "in.parquet")), NAMES)
 
 
+def documents() -> None:
+    import docx
+
+    Path("in.html").write_text(f"<p>{TEXT}</p><script>Leeds</script>")
+    made = docx.Document()
+    made.add_paragraph(TEXT)
+    made.save("in.docx")
+    for name in ("in.html", "in.docx"):
+        expect(found(command("tag", "-i", name)), NAMES)
+
+
 def spacy() -> None:
     from spacy import blank
 
@@ -171,7 +182,7 @@ def dask() -> None:
 
 EXTRAS = {
     trial.__name__: trial
-    for trial in (train, transformers, tokenizers, parquet, spacy, wikipedia, crawl, serve, dask)
+    for trial in (train, transformers, tokenizers, documents, parquet, spacy, wikipedia, crawl, serve, dask)
 }
 TRIALS = {"base": base, "git": tags, "read-only": read_only, **EXTRAS, "all": tags}
 

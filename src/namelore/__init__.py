@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from namelore.core.errors import NameloreError
     from namelore.formats.documents import read_documents, write_documents
     from namelore.formats.options import ReadOptions
+    from namelore.integrations.frames import tag_column
     from namelore.pipeline.tagger import Tagger
 
 # Each name is imported when first used, so that a command loads only what it runs.
@@ -23,10 +24,11 @@ _HOMES = {
     "Entity": "core.document",
     "NameloreError": "core.errors",
     "ReadOptions": "formats.options",
-    "Tagger": "runtime.tagger",
+    "Tagger": "pipeline.tagger",
     "audit_lists": "api.lists",
     "build_index": "api.lists",
     "suggest": "api.suggesting",
+    "tag_column": "integrations.frames",
     "train_guesser": "api.guessing",
     "guess": "api.guessing",
     "mine": "api.mining",
@@ -50,6 +52,7 @@ __all__ = [
     "mine",
     "read_documents",
     "suggest",
+    "tag_column",
     "train",
     "train_guesser",
     "write_documents",

@@ -185,7 +185,7 @@ def test_a_record_is_yielded_before_its_pipe_closes(monkeypatch):
 
 
 def test_a_folder_is_read_in_order_and_other_files_are_counted(save, notes):
-    for name in "b.txt", "sub/a.md", ".hidden.txt", "scan.pdf":
+    for name in "b.txt", "sub/a.md", ".hidden.txt", "scan.png":
         path = save(name, name)
     assert [(d.fields["id"], d.text) for d in read_texts(path.parent)] == [("b.txt",) * 2, ("sub/a.md",) * 2]
     assert "files of other kinds skipped: 1" in notes.text

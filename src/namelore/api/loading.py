@@ -2,11 +2,13 @@
 
 import os
 
+from namelore.api.patterns import gather_patterns
 from namelore.api.records import check_options
 from namelore.core.files import FilePath
+from namelore.core.settings import ByLabel
 from namelore.decode.spans import Overlap
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.gazetteer.lists import Lists, open_lists
+from namelore.gazetteer.lists import Lists, open_lists, parse_lists
 from namelore.gazetteer.live import Gazetteer
 from namelore.models.registry import build_model
 from namelore.models.saving import BUNDLED, LOOKUP, SavedModel, read_model
@@ -21,6 +23,7 @@ def load(
     *,
     always: Lists = (),
     never: Lists = (),
+    patterns: ByLabel = (),
     overlap: Overlap | None = None,
     threshold: float | None = None,
     listed_only: bool = False,
@@ -33,7 +36,9 @@ def load(
 
     Each list is `LABEL=FILE`, a `FILE` that carries its labels, or an index. `names` are evidence, every
     match of `always` is tagged, and no match of `never` is. `overlap` and `threshold` default to the model's.
+    Every match of `patterns`, such as {"ORDER": "PO-[0-9]+"}, is tagged too.
     """
+    names, always, never = map(parse_lists, (names, always, never))
     check_options(options, (), names, always, never)
     if model is not None and os.fspath(model) == LOOKUP:
         saved = SavedModel(None, [], "flat", 0.5)
@@ -44,11 +49,12 @@ def load(
         *open_lists(always, options, "always"),
         *open_lists(never, options, "never"),
     ]
+    regexes = gather_patterns(patterns, [*names, *always], options)
     threshold = saved.threshold if threshold is None else threshold
     tagger = Tagger(
         build_model(saved.data) if saved.data else None,
         Gazetteer(saved.lists + added),
-        DecodeOptions(overlap or saved.overlap, threshold, listed_only, explain, match),
+        DecodeOptions(overlap or saved.overlap, threshold, listed_only, explain, match, patterns=regexes),
         workers,
     )
     announce((source for index in added for source in index.sources), tagger.channels)

@@ -8,7 +8,7 @@ from namelore.cli.reading import ANNOTATED, reads
 from namelore.formats.options import ReadOptions
 
 TO_HELP = (
-    "jsonl, json, conll, conll-nested, brat, docbin, label-studio, csv, tsv or html. "
+    "jsonl, json, parquet, conll, conll-nested, brat, docbin, label-studio, csv, tsv or html. "
     "By default, what the output's suffix names."
 )
 

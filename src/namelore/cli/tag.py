@@ -37,6 +37,9 @@ def tag(
     ] = None,
     always: arguments.Always = None,
     never: arguments.Never = None,
+    patterns: Annotated[
+        Several, option("--pattern", "LABEL=REGEX", "A regular expression whose every match is tagged.")
+    ] = None,
     listed_only: Annotated[
         bool, typer.Option("--listed-only", help="Return only names that a list holds.")
     ] = False,
@@ -60,7 +63,7 @@ def tag(
     for text in texts:
         if os.path.isfile(text):  # noqa: PTH113  Unlike Path, this takes a text of any length.
             raise NameloreError(f"{text} is a file. To tag what it holds, write: -i {text}")
-    if model == "lookup" and not (names or always):
+    if model == "lookup" and not (names or always or patterns):
         raise NameloreError("-m lookup tags by lists alone, and none was given. Add --names LABEL=FILE.")
 
     lists = [*(names or ()), *(always or ()), *(never or ())]
@@ -76,6 +79,7 @@ def tag(
     job.check(output or "-", [*lists, *filter(None, [model])])
     tagger = load(
         model, names or (), always=always or (), never=never or (), overlap=overlap, threshold=threshold,
+        patterns=patterns or (),
         listed_only=listed_only, explain=explain, workers=workers, options=options,
     )  # fmt: skip
     if output is None and sys.stdout.isatty():

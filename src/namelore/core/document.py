@@ -1,5 +1,6 @@
 """A text and its entities."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,6 +10,8 @@ from namelore.core.errors import NameloreError
 
 LONGEST_TEXT = 100_000_000
 """In characters. A text is tagged whole, in memory."""
+PAGE_OFFSETS = "page_offsets"
+"""The field of a record that holds where each of its pages begins."""
 
 
 def too_long(place: str) -> NameloreError:
@@ -47,6 +50,8 @@ class Entity(msgspec.Struct, gc=False, omit_defaults=True):
     ids: list[str] | None = None
     why: dict[str, Any] | None = None
     """With `explain`: the list entries behind the entity, and its score without them."""
+    page: int | None = None
+    """In a record with pages, such as a PDF: the page on which the entity begins, from 1."""
 
 
 class Document(msgspec.Struct):
@@ -69,3 +74,10 @@ class Document(msgspec.Struct):
         from namelore.core.drawing.html import draw_document
 
         return draw_document(self)
+
+    def number_pages(self) -> None:
+        """Give each entity its page, if the record has pages."""
+        offsets = self.fields.get(PAGE_OFFSETS)
+        if isinstance(offsets, list) and offsets and all(isinstance(offset, int) for offset in offsets):
+            for entity in self.entities:
+                entity.page = bisect_right(offsets, entity.start)

@@ -13,7 +13,7 @@ from namelore.formats.inputs import records, rows
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.inputs.records import Record
 from namelore.formats.inputs.source import Input, Malformed
-from namelore.formats.texts import entity_table, native, plain, tables
+from namelore.formats.texts import entity_table, mail, markup, native, parquet, pdf, plain, tables, word
 from namelore.formats.tokens import (
     conll,
     conll_layout,
@@ -111,6 +111,10 @@ def _authored_records(source: Input, prefers_entities: bool) -> Iterator[tuple[D
                 yield document, author
 
 
+def _by_suffix(read: Callable[[Input], Iterator[Document]], *suffixes: str) -> FileFormat:
+    return FileFormat(read, suffixes, settled=suffixes)
+
+
 _RECORDS = (*records.JSON_SUFFIXES, ".parquet")
 FILE_FORMATS = {
     "brat": FileFormat(brat.read, (".ann",), brat.recognises, settled=(".ann",)),
@@ -125,6 +129,11 @@ FILE_FORMATS = {
     "span-lines-inclusive": FileFormat(partial(sentence_lines.read_span_lines, includes_end=True)),
     "conll": FileFormat(conll.read, conll.SUFFIXES, conll_layout.recognises),
     "table": FileFormat(tables.read_text_table, rows.TABLES, settled=(".csv", *rows.WORKBOOKS)),
+    "html": _by_suffix(markup.read_html, ".html", ".htm", ".xhtml"),
+    "pdf": _by_suffix(pdf.read, ".pdf"),
+    "docx": _by_suffix(word.read, ".docx"),
+    "eml": _by_suffix(mail.read_message, ".eml"),
+    "mbox": _by_suffix(mail.read_mailbox, ".mbox"),
     "text": FileFormat(plain.read, (".txt", ".text", ".md", "")),
 }
 """In the order in which they are tried."""
@@ -147,6 +156,7 @@ def _write_page(documents: Iterable[Document], stream: IO[bytes], notes: Notes) 
 TARGETS = {
     "jsonl": Target(_to_file(native.write), (".jsonl", ".ndjson")),
     "json": Target(_to_file(native.write_array), (".json",)),
+    "parquet": Target(_to_file(parquet.write), (".parquet",)),
     "conll": Target(_to_file(conll_writer.write), (".conll", ".bio", ".iob", ".iob2")),
     "conll-nested": Target(_to_file(partial(conll_writer.write, nested=True))),
     "brat": Target(brat.write, (".ann",)),

@@ -25,7 +25,7 @@ __all__ = ["DEFAULTS", "read_documents", "read_predictions", "read_texts", "read
 Item = TypeVar("Item")
 
 _BY_SUFFIX = {ending: name for name, format in FILE_FORMATS.items() for ending in format.suffixes}
-_NOT_TEXT = {".pdf", ".doc", ".docx", ".pptx", ".odt", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
+_NOT_TEXT = {".doc", ".msg", ".pptx", ".odt", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"}
 _XML = re.compile(r"\s*<\?xml\s")
 
 
@@ -181,8 +181,6 @@ def recognise(source: Input) -> FileFormat:
             "this is XML, of which only BioC is read. Export it as CoNLL, WebAnno TSV or JSON, "
             "or read its markup as text with --from text."
         )
-    if found == "text" and source.suffix in (".html", ".htm"):
-        source.notes.add("HTML files read as plain text, markup included")
     if name == "text" and found not in ("text", "jsonl") and not source.wants_entities:
         source.notes.add(f"files read as {found} (--from text reads them as plain text)")
     return FILE_FORMATS[found]

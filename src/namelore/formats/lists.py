@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from namelore.core.errors import NameloreError
-from namelore.core.files import FilePath
+from namelore.core.files import FilePath, is_stream, suffix
 from namelore.formats.inputs import records
-from namelore.formats.inputs.notes import Notes
+from namelore.formats.inputs.notes import HeldNotes, Notes
 from namelore.formats.inputs.rows import WORKBOOKS
 from namelore.formats.inputs.source import Input, open_source
 from namelore.formats.name_lists import gate, geonames, name_lines, name_tables, obo, patterns, umls
@@ -16,7 +16,7 @@ from namelore.formats.name_lists.names import NameRow, Names, chunk_entries, nee
 from namelore.formats.name_lists.unread_lists import refuse_unread
 from namelore.formats.options import DEFAULTS, LISTS, ReadOptions
 
-__all__ = ["LIST_FORMATS", "Names", "list_format", "list_scopes", "read_names"]
+__all__ = ["LIST_FORMATS", "Names", "list_format", "list_scopes", "read_names", "read_regexes"]
 
 log = logging.getLogger(__name__)
 
@@ -93,5 +93,15 @@ def read_names(path: FilePath, label: str | None = None, options: ReadOptions = 
             if chunk.names:
                 is_empty = False
                 yield chunk
-    if is_empty:
+    if is_empty and not (name == "patterns" and read_regexes(path, label, options)):
         log.warning("%s: the list holds no names.", path)
+
+
+def read_regexes(path: FilePath, label: str | None, options: ReadOptions) -> list[tuple[str, str]]:
+    """The labelled regular expressions of a file of spaCy's patterns. Other lists have none."""
+    if is_stream(path) or suffix(path) not in records.JSON_SUFFIXES:
+        return []
+    with open_source(path, options, HeldNotes(), list_scopes(label)) as source:
+        if list_format(source) != "patterns":
+            return []
+        return [(label or own, expression) for own, expression in patterns.regexes(source) if label or own]

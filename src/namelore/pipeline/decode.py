@@ -8,7 +8,9 @@ from namelore.core.kernels import Floats, Ints, kernel
 from namelore.decode.candidates import Calibration, Candidates
 from namelore.decode.spans import Overlap, Spans, join_spans, select, span_codes
 from namelore.pipeline.match import ListMatches
+from namelore.pipeline.patterns import LabelPattern, match_patterns
 from namelore.pipeline.policies import Match
+from namelore.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -18,19 +20,26 @@ class DecodeOptions:
     listed_only: bool = False
     explain: bool = False
     match: Match = "variants"
+    patterns: tuple[LabelPattern, ...] = ()
 
 
 def decode(
-    candidates: Candidates, calibration: Calibration, listed: ListMatches, options: DecodeOptions
+    tokens: Tokens,
+    candidates: Candidates,
+    calibration: Calibration,
+    listed: ListMatches,
+    options: DecodeOptions,
 ) -> Spans:
     """The spans to tag, in order of start, end and label.
 
-    Matches that are tagged by lookup go first, and then the candidates that reach the threshold, the
-    likeliest first. Blocked spans are dropped, and so is one that clashes with a span already taken.
+    Matches of patterns go first, then those tagged by lookup, then the candidates that reach the threshold,
+    the likeliest first. Blocked spans are dropped, and so is one that clashes with a span already taken.
     """
     proposals = [_looked_up(listed, options.overlap)] if listed.policies.has_lookup else []
     if len(candidates.spans):
         proposals.append(_likeliest(candidates, calibration, options.threshold))
+    if options.patterns:
+        proposals.insert(0, match_patterns(tokens, options.patterns, listed.policies.labels))
     spans = without_blocked(join_spans(proposals), listed)
     if options.listed_only:
         spans = spans.take(listed.first_listing(spans) >= 0)

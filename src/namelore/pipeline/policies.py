@@ -10,6 +10,7 @@ from namelore.core.kernels import Flags
 from namelore.features.channels import Channels
 from namelore.gazetteer.index import ANY_LABEL, Source
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.pipeline.patterns import LabelPattern
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,12 @@ class ListPolicies:
     """A snapshot of the lists, and arrays that say what a match of each of its sources does."""
 
     def __init__(
-        self, snapshot: Snapshot, channels: Channels, match: Match = "exact", model_varies: bool = False
+        self,
+        snapshot: Snapshot,
+        channels: Channels,
+        match: Match = "exact",
+        model_varies: bool = False,
+        patterns: Iterable[LabelPattern] = (),
     ) -> None:
         """`model_varies` tells whether the model was trained on variant matches."""
         self.snapshot, self.match = snapshot, match
@@ -60,8 +66,10 @@ class ListPolicies:
         spellings = {label.casefold(): label for label in channels.labels}
         for number in np.flatnonzero(self.looked_up).tolist():
             spellings.setdefault(sources[number].label.casefold(), sources[number].label)
+        for label, _ in patterns:
+            spellings.setdefault(label.casefold(), label)
         self.labels = list(spellings.values())
-        """The model's labels, then those that lookup adds. The arrays below hold places in it."""
+        """The model's labels, then those that lookup and patterns add. The arrays below hold places in it."""
         numbers = {folded: number for number, folded in enumerate(spellings)}
         numbers.setdefault(ANY_LABEL, EVERY_LABEL)
         labels = np.array([numbers.get(source.label.casefold(), NO_LABEL) for source in sources], np.int64)

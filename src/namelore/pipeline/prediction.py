@@ -57,7 +57,7 @@ def choose_spans(
     options: DecodeOptions,
 ) -> Resolved:
     """The stages that depend on the threshold. Tuning and `evaluate` run them again at other thresholds."""
-    return resolve(tokens, decode(candidates, calibration, listed, options), listed, options.overlap)
+    return resolve(tokens, decode(tokens, candidates, calibration, listed, options), listed, options.overlap)
 
 
 def calibration_of(model: Model | None) -> Calibration:

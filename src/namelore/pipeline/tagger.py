@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeVar, get_args
 
-from namelore.core.document import LONGEST_TEXT, Document, check_collection, too_long
+from namelore.core.document import LONGEST_TEXT, PAGE_OFFSETS, Document, check_collection, too_long
 from namelore.core.drawing.layout import TURNED_DOWN
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
@@ -96,6 +96,9 @@ class Tagger:
             else Document(item.text, entities, True, False, item.fields.copy(), item.tokens, item.place)
             for item, entities in zip(items, found, strict=True)
         ]
+        for document in documents:
+            if PAGE_OFFSETS in document.fields:
+                document.number_pages()
         for document, turned_down in zip(documents, refused, strict=False):
             if TURNED_DOWN in document.fields:
                 document.fields[spare_key(document.fields, TURNED_DOWN)] = document.fields[TURNED_DOWN]
@@ -119,7 +122,9 @@ class Tagger:
         policies, snapshot = self._policies, self.names.snapshot()
         if policies is None or policies.snapshot is not snapshot:
             varies = bool(self.model and self.model.metadata.variants)
-            policies = self._policies = ListPolicies(snapshot, self.channels, self.options.match, varies)
+            policies = self._policies = ListPolicies(
+                snapshot, self.channels, self.options.match, varies, self.options.patterns
+            )
         return policies
 
 

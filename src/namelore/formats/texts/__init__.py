@@ -1,1 +1,1 @@
-"""Plain text, tables and namelore's own records."""
+"""Plain text, tables, web pages, PDF, Word, e-mail, and namelore's own records."""

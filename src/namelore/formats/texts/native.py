@@ -51,6 +51,7 @@ def read(record: Record, source: Input) -> Document:
         document.entities = check_spans(source, text, msgspec.convert(spans, _Spans))
         document.labelled = True
         document.partial = partial is not None and msgspec.convert(partial, bool)
+        document.number_pages()
     return document
 
 
@@ -62,7 +63,7 @@ def _find_text(record: Record, wanted: str) -> str:
     raise Malformed(f'the record has no "{wanted}" (found: {found}; --text-column chooses one)')
 
 
-def _record(document: Document) -> Record:
+def as_record(document: Document) -> Record:
     record = {**document.fields, "text": document.text}
     if document.labelled or document.entities:
         record["entities"] = document.entities
@@ -74,7 +75,7 @@ def _record(document: Document) -> Record:
 
 
 def as_lines(documents: Iterable[Document]) -> bytes:
-    return _encoder.encode_lines(map(_record, documents))
+    return _encoder.encode_lines(map(as_record, documents))
 
 
 def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> None:
@@ -83,7 +84,7 @@ def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> Non
 
 
 def write_array(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> None:
-    write_json_array(map(_record, documents), stream)
+    write_json_array(map(as_record, documents), stream)
 
 
 def write_json_array(records: Iterable[Record], stream: IO[bytes]) -> None:
