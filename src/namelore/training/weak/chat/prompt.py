@@ -23,13 +23,13 @@ _HINTS = "\n\n---\nThese are in a list of known names, but may mean something el
 _EXAMPLES = 8
 
 
-class _Mention(msgspec.Struct):
+class _AnsweredName(msgspec.Struct):
     text: str
     label: str
 
 
 class _Answer(msgspec.Struct):
-    entities: list[_Mention]
+    entities: list[_AnsweredName]
 
 
 def _closed_object(**properties: Any) -> dict[str, Any]:
@@ -56,7 +56,7 @@ class Prompt:
         self.opening = [{"role": "system", "content": _TASK.format(labels="\n".join(lines))}]
         for example in _covering(examples):
             entities = sorted(example.entities, key=lambda entity: entity.start)
-            answer = _Answer([_Mention(example.text[e.start : e.end], e.label) for e in entities])
+            answer = _Answer([_AnsweredName(example.text[e.start : e.end], e.label) for e in entities])
             self.opening += [
                 {"role": "user", "content": example.text},
                 {"role": "assistant", "content": msgspec.json.encode(answer).decode()},

@@ -64,7 +64,7 @@ class ChatTeacher:
 
         identity = str([self.endpoint.url, self.endpoint.model, prompt.opening])
         with closing(self.endpoint), open_cache(identity) as cache:
-            calls = _Calls(self.endpoint, prompt, questions, cache, self.settings.parallel)
+            calls = _Asker(self.endpoint, prompt, questions, cache, self.settings.parallel)
             waiting = [text for text, asked in questions.items() if asked not in cache]
             cached = len(questions) - len(waiting)
             left = min(max(self.settings.calls - cached, 0), len(waiting))
@@ -105,7 +105,7 @@ class ChatTeacher:
         )  # fmt: skip
 
 
-class _Calls:
+class _Asker:
     """Asks about passages, caches each answer as it comes, and counts what went wrong."""
 
     def __init__(
