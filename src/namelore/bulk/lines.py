@@ -75,8 +75,12 @@ class _Excerpt(Input):
         self.on_bad_bytes = KEEPS_BAD_BYTES
         self._first, self._lines = lines.first, list(self.lines())
         self._held, self._encoding = notes, options.encoding
+        self._is_clean = data.isascii() or not _BAD_BYTE.search("".join(self._lines))
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
+        return enumerate(self._lines, self._first) if self._is_clean else self._decodable_lines()
+
+    def _decodable_lines(self) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(self._lines, self._first):
             self.line = number
             if line.isascii() or not _BAD_BYTE.search(line):

@@ -77,11 +77,15 @@ RECORD_FORMATS = {
 
 def read_any_records(source: Input, prefers_entities: bool = False) -> Iterator[Document]:
     """What a person marked in a tool replaces a record's `entities`, unless those are preferred."""
+    if not source.wants_entities:
+        return _text_records(source)
     authored = _authored_records(source, prefers_entities)
     return merge_annotators(authored, source.options.annotator, source.notes)
 
 
 def _format_of(record: Record, source: Input, prefers_entities: bool) -> RecordFormat:
+    if source.options.format in RECORD_FORMATS:
+        return RECORD_FORMATS[source.options.format]
     name = next((name for name, shape in RECORD_FORMATS.items() if shape.recognises(record)), "native")
     has_entities = name == "native" and isinstance(record.get("entities"), list)
     if has_entities and not prefers_entities and (tool := correcting_tool(record)):
@@ -92,23 +96,37 @@ def _format_of(record: Record, source: Input, prefers_entities: bool) -> RecordF
 
 
 def _authored_records(source: Input, prefers_entities: bool) -> Iterator[tuple[Document, Authorship | None]]:
-    forced = RECORD_FORMATS.get(source.options.format or "")
-    text_key = None if source.wants_entities else source.options.text_column or "text"
     for record in records.read_records(source):
-        if text_key in record:
-            shape = RECORD_FORMATS["native"]
-        else:
-            shape = forced or _format_of(record, source, prefers_entities)
-        author = shape.authorship(record) if source.wants_entities else None
-        try:
-            document = shape.read(record, source)
-        except Malformed as cause:
-            source.reject(cause)
-        except msgspec.ValidationError as cause:
-            source.reject(f"the record has the wrong shape ({cause})")
-        else:
-            if document is not None:
-                yield document, author
+        shape = _format_of(record, source, prefers_entities)
+        author = shape.authorship(record)
+        if (document := _read_record(shape, record, source)) is not None:
+            yield document, author
+
+
+def _text_records(source: Input) -> Iterator[Document]:
+    """Records to be tagged. Most are only a text and other fields, and those take a shorter way."""
+    key, path = source.options.text_column or "text", source.path
+    for record in records.read_records(source):
+        text = record.get(key)
+        if type(text) is str:
+            del record[key]
+            if not record or native.SPECIAL_KEYS.isdisjoint(record):
+                yield Document(text, [], False, False, record, None, f"{path}:{source.line}")
+                continue
+            record[key] = text
+        shape = RECORD_FORMATS["native"] if key in record else _format_of(record, source, False)
+        if (document := _read_record(shape, record, source)) is not None:
+            yield document
+
+
+def _read_record(shape: RecordFormat, record: Record, source: Input) -> Document | None:
+    try:
+        return shape.read(record, source)
+    except Malformed as cause:
+        source.reject(cause)
+    except msgspec.ValidationError as cause:
+        source.reject(f"the record has the wrong shape ({cause})")
+    return None
 
 
 def _by_suffix(read: Callable[[Input], Iterator[Document]], *suffixes: str) -> FileFormat:

@@ -142,7 +142,8 @@ def batched(items: Iterable[Text]) -> Iterator[list[Text]]:
     size = 0
     for item in items:
         batch.append(item)
-        size += len(_text_of(item))
+        text = item.text if type(item) is Document else item
+        size += len(text if type(text) is str and len(text) <= LONGEST_TEXT else _text_of(item))
         if size >= BATCH_CHARACTERS or len(batch) == BATCH_TEXTS:
             yield batch
             batch, size = [], 0

@@ -28,6 +28,8 @@ def note_losses(document: Document, notes: Notes, holds: Set[str]) -> None:
 
 def one_word(label: str, place: str, notes: Notes) -> str:
     """A label for formats in which a space or a bar would end it."""
+    if label.isalnum():
+        return label
     word = re.sub(r"[\s|]", "_", label)
     notes.add("entities with _ in place of a space or | in their label", place, word != label)
     return word

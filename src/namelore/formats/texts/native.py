@@ -12,6 +12,8 @@ from namelore.formats.inputs.records import Record
 from namelore.formats.inputs.source import Input, Malformed, quote
 
 _encoder = msgspec.json.Encoder()
+SPECIAL_KEYS = frozenset([*RESERVED, "token_offsets"])
+"""The keys that `read` does more with than keep as fields."""
 _BARE = {"id", "text"}
 _Spans = list[Span]
 _Tokens = list[tuple[int, int]]

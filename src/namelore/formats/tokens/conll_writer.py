@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
+from operator import add
 from typing import IO
 
 from namelore.core.document import Document
@@ -10,47 +11,52 @@ from namelore.formats.annotations.losses import layers, note_losses, one_word
 from namelore.formats.annotations.segments import segment
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.tokens.conll_layout import DOCSTART
-from namelore.formats.tokens.sentences import join_words
+from namelore.formats.tokens.sentences import SENTENCE_BREAK, joined_text
 
 _LOOK_AHEAD = 1000
 
 
 def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes, nested: bool = False) -> None:
     """Documents are marked if any of the first has several sentences. Nested tags are joined by `|`."""
-    segmented = ((document, segment(document)) for document in documents)
+    segmented = segment(documents)
     head = list(islice(segmented, _LOOK_AHEAD))
-    has_marks = any(len(sentences) > 1 for _, sentences in head)
-    for document, sentences in chain(head, segmented):
-        if not sentences:
+    has_marks = any(len(each.bounds) > 2 for each in head)
+    mark = f"{DOCSTART}\tO\n\n" if has_marks else ""
+    for document, starts, ends, bounds in chain(head, segmented):
+        if not starts:
             notes.add("records with no words left out", document.place)
             continue
         note_losses(document, notes, holds=set())
-        tags = iter(
-            _tags(document, [start for sentence in sentences for start, _ in sentence], notes, nested)
-        )
-        blocks = [f"{DOCSTART}\tO\n\n"] if has_marks else []
+        text = document.text
+        words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        if len("".join(words).split(maxsplit=1)) > 1:
+            words = [" ".join(word.split()) for word in words]
+        line_ends = ["\tO\n"] * len(words)
+        for at, stack in _tags(document, starts, notes, nested).items():
+            line_ends[at] = f"\t{'|'.join(stack)}\n"
         rebuilt = []
-        for sentence in sentences if has_marks else [list(chain(*sentences))]:
-            words = [" ".join(document.text[start:end].split()) for start, end in sentence]
-            blocks += [f"{word}\t{next(tags)}\n" for word in words] + ["\n"]
-            rebuilt.append(join_words(words)[0])
+        for first, beyond in pairwise(bounds if has_marks else [0, len(words)]):
+            line_ends[beyond - 1] += "\n"
+            rebuilt.append(joined_text(words[first:beyond]))
         notes.add(
-            "records whose spacing it cannot hold", document.place, "\n\n".join(rebuilt) != document.text
+            "records whose spacing it cannot hold", document.place, SENTENCE_BREAK.join(rebuilt) != text
         )
-        stream.write("".join(blocks).encode())
+        stream.write((mark + "".join(map(add, words, line_ends))).encode())
 
 
-def _tags(document: Document, starts: list[int], notes: Notes, nested: bool) -> list[str]:
+def _tags(document: Document, starts: list[int], notes: Notes, nested: bool) -> dict[int, list[str]]:
+    """For each token in an entity, its tag in each layer."""
     stacked = layers(document.entities)
-    if not nested:
+    if not nested and len(stacked) > 1:
         what = "nested or overlapping entities left out (--to conll-nested keeps them)"
         notes.add(what, document.place, sum(map(len, stacked[1:])))
         stacked = stacked[:1]
-    tags: list[list[str]] = [[] for _ in starts]
+    tags: dict[int, list[str]] = {}
     for depth, layer in enumerate(stacked):
         for entity in layer:
             label = one_word(entity.label, document.place, notes)
             first = bisect_left(starts, entity.start)
             for at in range(first, bisect_left(starts, entity.end)):
-                tags[at] += ["O"] * (depth - len(tags[at])) + [f"{'B' if at == first else 'I'}-{label}"]
-    return ["|".join(stack) or "O" for stack in tags]
+                stack = tags.setdefault(at, [])
+                stack += ["O"] * (depth - len(stack)) + [f"{'B' if at == first else 'I'}-{label}"]
+    return tags

@@ -73,15 +73,15 @@ def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> Non
         from spacy.tokens import DocBin
         from spacy.vocab import Vocab
     vocab, docs = Vocab(), DocBin(store_user_data=True)
-    for document in documents:
+    for document, starts, ends, _ in segment(documents):
         note_losses(document, notes, holds={"fields", "ids", "partial", "unlabelled"})
         several = sum(len(entity.ids or ()) > 1 for entity in document.entities)
         notes.add("entities of whose IDs it holds only the first", document.place, several)
-        docs.add(_doc(document, vocab, notes))
+        docs.add(_doc(document, zip(starts, ends, strict=True), vocab, notes))
     stream.write(docs.to_bytes())
 
 
-def _doc(document: Document, vocab: "Vocab", notes: Notes) -> "Doc":
+def _doc(document: Document, tokens: Iterable[tuple[int, int]], vocab: "Vocab", notes: Notes) -> "Doc":
     from spacy.tokens import Doc
     from spacy.tokens import Span as SpacySpan
 
@@ -89,7 +89,7 @@ def _doc(document: Document, vocab: "Vocab", notes: Notes) -> "Doc":
     words: list[str] = []
     spaces: list[bool] = []
     first, last, at = {}, {}, 0
-    for start, end in [*(token for sentence in segment(document) for token in sentence), (len(text),) * 2]:
+    for start, end in [*tokens, (len(text),) * 2]:
         if words and text[at:start].startswith(" "):
             spaces[-1], at = True, at + 1
         for word in filter(None, (text[at:start], text[start:end])):

@@ -30,10 +30,20 @@ class CorpusSentence:
     document_id: str | None = None
 
 
+def _is_spaced(text: str, word_count: int) -> bool:
+    return text.isascii() or 2 * len(_UNSPACED.findall(text)) <= len(text) - word_count + 1
+
+
+def joined_text(words: Sequence[str]) -> str:
+    """The text of `join_words`, without the cost of its offsets."""
+    text = " ".join(words)
+    return text if _is_spaced(text, len(words)) else join_words(words)[0]
+
+
 def join_words(words: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
     """Join by a space, except around the characters of a sentence that is mostly Chinese or Japanese."""
     text = " ".join(words)
-    if text.isascii() or 2 * len(_UNSPACED.findall(text)) <= len(text) - len(words) + 1:
+    if _is_spaced(text, len(words)):
         end = -1
         return text, [(end + 1, end := end + 1 + len(word)) for word in words]
     gaps = ["" if _UNSPACED.search(left[-1:] + right[:1]) else " " for left, right in pairwise(words)]
