@@ -159,7 +159,7 @@ def serve() -> None:
         try:
             url = next(line.split()[-1] for line in server.stderr if line.startswith("Serving on"))
             expect(found(urlopen(url + "tag", json.dumps({"text": TEXT}).encode()).read()), NAMES)
-            for path in ("", "page.js", "page.css", "health", "openapi.json"):
+            for path in ("", "serve.js", "page.css", "health", "openapi.json"):
                 expect(urlopen(url + path).status, 200)
         finally:
             server.terminate()

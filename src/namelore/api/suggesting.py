@@ -7,12 +7,14 @@ from namelore.api.records import Records, check_options, read_records
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
+from namelore.core.progress import counted
 from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists
 from namelore.pipeline.tagger import Tagger
-from namelore.training import suggesting
-from namelore.training.raw import hold, new_sentences
+from namelore.training.passages import cut_passages
+from namelore.training.raw import hold
+from namelore.training.suggesting import Selector
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +30,8 @@ def suggest(
 ) -> list[Document]:
     """The `n` sentences of `raw` most worth labelling, best first, with the model's entities to correct.
 
-    Sentences that `data` has are left out.
+    A line of a list counts as a sentence. Sentences that `data` has are left out, and others with their words
+    count for less.
     """
     if n < 1:
         raise NameloreError(f"-n is {n}. Ask for 1 sentence or more.")
@@ -36,10 +39,11 @@ def suggest(
         raise NameloreError("A loaded tagger is used as it is. Give the lists to `load` instead.")
     check_options(options, [raw, data], names)
     tagger = model if isinstance(model, Tagger) else load(model, names, options=options)
-    known = list(read_records(data, options.for_raw(), read_texts))
-    picked = suggesting.suggest(
-        tagger, new_sentences(hold(read_records(raw, options, read_texts), 0), known), n
-    )
+    known = [document.text for document in read_records(data, options.for_raw(), read_texts)]
+    passages = cut_passages(hold(read_records(raw, options, read_texts), 0))
+    selector = Selector(tagger, counted(passages.strings(), "Weighing sentences"))
+    selector.cover(known)
+    picked = list(map(passages.string, selector.pick(passages.found_in(known), n)))
     if len(picked) < n:
         log.warning("The raw text has only %s new sentences", f"{len(picked):,}")
     return list(

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from namelore.cli import (
+    annotate,
     check,
     convert,
     crawl,
@@ -54,6 +55,7 @@ def _options(
 app.command()(tag.tag)
 app.command()(train.train)
 app.command()(suggest.suggest)
+app.command()(annotate.annotate)
 app.command()(evaluate.evaluate)
 app.command()(convert.convert)
 app.command()(check.check)

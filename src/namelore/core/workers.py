@@ -17,6 +17,7 @@ from namelore.core.errors import NameloreError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
+    from multiprocessing.process import BaseProcess
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -86,6 +87,17 @@ def ordered_map(
         ) from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def spawn(function: Callable[..., object], *arguments: Any) -> "BaseProcess":
+    """Call a function in a new process, which ignores Ctrl-C and ends with this one."""
+    from multiprocessing import get_context
+
+    given = (gc.get_threshold(), function, arguments)
+    process = get_context("spawn").Process(target=_start_process, args=given, daemon=True)
+    with _interrupts_held():
+        process.start()
+    return process
 
 
 def _submitted(

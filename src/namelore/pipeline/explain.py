@@ -11,12 +11,16 @@ from namelore.decode.candidates import Candidates
 from namelore.decode.spans import Spans, join_spans, span_codes
 from namelore.gazetteer.matching import Matches
 from namelore.models.base import Model
+from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.entities import build_entities
 from namelore.pipeline.prediction import Prediction
+from namelore.pipeline.refusals import reasons
 from namelore.pipeline.score import score_spans
 
 
-def explain(prediction: Prediction, model: Model | None) -> tuple[list[list[Entity]], list[list[Entity]]]:
+def explain(
+    prediction: Prediction, model: Model | None, options: DecodeOptions
+) -> tuple[list[list[Entity]], list[list[Entity]]]:
     """Each text's entities and its list matches that were turned down, all with `why` filled in."""
     texts, tokens, opens_sentence, listed, candidates, chosen, links = prediction
     matches, policies = listed
@@ -41,6 +45,10 @@ def explain(prediction: Prediction, model: Model | None) -> tuple[list[list[Enti
             for entry in policies.snapshot.entries(place)
         ]
         entity.why = {"entries": entries, "score_without_lists": None if np.isnan(score) else round(score, 4)}
+    for entity, reason in zip(
+        chain(*groups[1]), reasons(refused, refused_links, prediction, options), strict=True
+    ):
+        entity.why = (entity.why or {}) | reason._asdict()
     return groups
 
 

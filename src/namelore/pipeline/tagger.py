@@ -88,7 +88,9 @@ class Tagger:
         """Tag some texts at once, on the calling thread."""
         prediction = self.predict(items)
         found, refused = (
-            explain(prediction, self.model) if self.options.explain else (prediction.entities(), [])
+            explain(prediction, self.model, self.options)
+            if self.options.explain
+            else (prediction.entities(), [])
         )
         documents = [
             Document(item, entities)

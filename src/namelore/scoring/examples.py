@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 
 from namelore.core.document import Entity
-from namelore.core.drawing.html import as_text, direction, draw_text
+from namelore.core.drawing.bidi import direction
+from namelore.core.drawing.html import as_text, draw_text
 from namelore.core.drawing.layout import Palette
 from namelore.scoring.extents import Extent
 from namelore.scoring.mistakes import Mistake

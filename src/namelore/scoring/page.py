@@ -113,7 +113,7 @@ def _mistakes(report: Report) -> str:
     groups = gather(report)
     kinds = "".join(
         f'<label class="kind {kind}"><input type="checkbox" value="{kind}" checked> '
-        f"{kind.replace('_', ' ')} {count:,}</label>"
+        f"{kind.replace('_', ' ')} <span>{count:,}</span></label>"
         for kind, count in report.mistake_counts.items()
     )
     labels = "".join(

@@ -11,7 +11,6 @@ from fastapi import FastAPI, Response
 from msgspec.json import encode
 
 from namelore.core.document import Document
-from namelore.core.drawing.html import asset
 from namelore.core.drawing.layout import TURNED_DOWN
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
@@ -22,13 +21,8 @@ from namelore.server.drawing import draw
 from namelore.server.edits import Edits
 from namelore.server.hosts import KnownHosts
 from namelore.server.intake import Limits
-from namelore.server.routes import JSON, Routes
-
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data:; "
-    "style-src 'self' 'unsafe-inline'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-}
+from namelore.server.pages import add_page
+from namelore.server.routes import JSON, Routes, check_token
 
 
 def make_app(
@@ -42,10 +36,9 @@ def make_app(
 
     Besides localhost and IP addresses, it answers only to the names in `hosts`.
     """
-    if not token or not token.isascii() or not token.isprintable() or " " in token:
-        raise NameloreError("The token must be ASCII letters, digits or punctuation. Choose another.")
     if wrong := [host for host in hosts if ":" in host or "/" in host]:
         raise NameloreError(f'"{wrong[0]}" is no host name. Leave out the scheme, the port and the path.')
+    check_token(token)
     kept, editor = Edits(edits, tagger.names), ThreadPoolExecutor(1, "namelore-edit")
 
     @asynccontextmanager
@@ -61,8 +54,8 @@ def make_app(
     app.add_middleware(KnownHosts, hosts=hosts)
     routes = Routes(app, limits, token)
     _add_tagging(routes, tagger)
-    _add_editing(routes, kept, editor)
-    _add_page(app)
+    add_editing(routes, kept, editor)
+    add_page(app, "namelore.server")
 
     @app.get("/health", response_class=Response, responses={200: routes.content(messages.Health)})
     async def health() -> Response:
@@ -102,12 +95,16 @@ def _add_tagging(routes: Routes, tagger: Tagger) -> None:
         """Tag one text, and give it as the HTML that the page shows."""
 
         def finish(documents: list[Document]) -> bytes:
-            return encode(messages.Drawing(draw(documents[0], tagger.labels)))
+            tagged = _tagged(documents[0])
+            html = draw(documents[0], tagger.labels)
+            return encode(messages.Drawing(html, tagged.entities, tagged.turned_down or []))
 
         return await queues.tag([request.text], request, size, finish)
 
 
-def _add_editing(routes: Routes, edits: Edits, editor: ThreadPoolExecutor) -> None:
+def add_editing(routes: Routes, edits: Edits, editor: ThreadPoolExecutor) -> None:
+    """The routes that edit names. `editor` is the one thread that may use `edits`."""
+
     async def run(action: Callable[[list[Any]], int], given: Any) -> int:
         return await asyncio.wrap_future(editor.submit(action, given if isinstance(given, list) else [given]))
 
@@ -130,16 +127,3 @@ def _add_editing(routes: Routes, edits: Edits, editor: ThreadPoolExecutor) -> No
     async def undo_edits(undoings: Any, size: int) -> bytes:
         """Undo an edit, or a list of them, as if they had never been made."""
         return encode(messages.Undone(await run(edits.undo, undoings)))
-
-
-def _add_page(app: FastAPI) -> None:
-    def add(path: str, media_type: str, content: str) -> None:
-        async def file() -> Response:
-            return Response(content, media_type=media_type, headers=_PAGE_HEADERS)
-
-        app.get(path, include_in_schema=False)(file)
-
-    shared = asset("namelore.core.drawing", "page.css") + asset("namelore.core.drawing", "text.css")
-    add("/", "text/html", asset("namelore.server", "page.html"))
-    add("/page.css", "text/css", shared + asset("namelore.server", "page.css"))
-    add("/page.js", "text/javascript", asset("namelore.server", "page.js"))

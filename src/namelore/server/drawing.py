@@ -1,20 +1,21 @@
 """What the page shows for a text: the text with its entities marked, and a table of them."""
 
+import re
 from collections.abc import Iterable
 
 from namelore.core.document import Document, Entity
-from namelore.core.drawing.html import as_text, draw_text
-from namelore.core.drawing.layout import Palette, evidence, turned_down
+from namelore.core.drawing.html import as_text, chip, draw_text
+from namelore.core.drawing.layout import Palette, evidence, refusal, turned_down
 
 MOST_ROWS = 500
+_QUOTED = re.compile("&quot;([^<]*?)&quot;")
+"""A name within a reason. It may run the other way."""
 _HEADER = "<tr><th>Name</th><th>Label</th><th>Score</th><th>IDs</th><th>Why</th></tr>"
 
 
 def draw(document: Document, labels: Iterable[str]) -> str:
     """`labels` take their colours first, so that no colour changes with the text."""
-    palette = Palette()
-    for label in labels:
-        palette.hue(label)
+    palette = Palette(labels)
     refused = turned_down(document)
     rows = [(entity, False) for entity in document.entities] + [(entity, True) for entity in refused]
     rows.sort(key=lambda row: (row[1], row[0].start, -row[0].end))
@@ -28,16 +29,18 @@ def draw(document: Document, labels: Iterable[str]) -> str:
 
 
 def _row(entity: Entity, is_refused: bool, palette: Palette) -> str:
-    reasons = evidence(Entity(entity.start, entity.end, entity.text, entity.label, why=entity.why))
+    reasons = list(
+        map(as_text, evidence(Entity(entity.start, entity.end, entity.text, entity.label, why=entity.why)))
+    )
     if not entity.listed:
         reasons.insert(0, "in no list")
     if is_refused:
-        reasons.insert(0, "turned down")
+        reasons.insert(0, f"<b>{as_text(refusal(entity))}</b>")
     cells = (
-        f"<bdi>{as_text(entity.text)}</bdi>",
-        f'<span class="chip" style="--hue:{palette.hue(entity.label)}">{as_text(entity.label)}</span>',
+        f'<button class="link" title="Edit this name"><bdi>{as_text(entity.text)}</bdi></button>',
+        chip(entity.label, palette),
         f"{entity.score:.2f}",
-        as_text(", ".join(entity.ids or ())),
-        "; ".join(map(as_text, reasons)),
+        ", ".join(f"<bdi>{as_text(each)}</bdi>" for each in entity.ids or ()),
+        "; ".join(_QUOTED.sub(r"&quot;<bdi>\1</bdi>&quot;", reason) for reason in reasons),
     )
     return f'<tr class="{"refused" if is_refused else "found"}"><td>{"</td><td>".join(cells)}</td></tr>'

@@ -52,7 +52,7 @@ class Edits:
             log.info("%s: %s earlier edits applied.", path, f"{len(self._rows):,}")
 
     def add(self, additions: Sequence[Addition]) -> int:
-        """Return how many entries were new."""
+        """Return how many entries were new, or if none was, how many they replaced."""
         with self._names.transaction() as made:
             for each in additions:
                 identifier = None if each.id is None else str(each.id)
@@ -60,7 +60,8 @@ class Edits:
             if len({*+self._labels, *(edit.label for edit in made)}) > MOST_LABELS:
                 raise NameloreError(f"Edits may use {MOST_LABELS:,} labels. Put further ones in a list.")
             self._store(made)
-        return len(made)
+        replaced = self.undo(self._replaced_by(additions))
+        return len(made) or replaced
 
     def remove(self, removals: Sequence[Removal]) -> int:
         """Return how many entries went."""
@@ -93,10 +94,35 @@ class Edits:
                     self._names.undo(edit)
         return len(numbers)
 
+    def move_to(self, names: Gazetteer) -> None:
+        """Make the edits over other lists, and edit those from now on."""
+        with names.transaction():
+            self._rows = {number: list(map(names.replay, edits)) for number, edits in self._rows.items()}
+        self._names = names
+
     def close(self) -> None:
         if self._database:
             self._database.close()
             self._database = None
+
+    def _replaced_by(self, additions: Sequence[Addition]) -> list[Undoing]:
+        """The stored additions that differ in ID or policy from one that has `replace`."""
+        wanted = {
+            (each.name.strip().casefold(), each.label.strip().casefold()): (
+                "" if each.id is None else str(each.id),
+                each.policy,
+            )
+            for each in additions
+            if each.replace
+        }
+        stored = ((number, edits[0]) for number, edits in self._rows.items()) if wanted else ()
+        return [
+            Undoing(number)
+            for number, edit in stored
+            if edit.action == "add"
+            and wanted.get((edit.name.casefold(), (edit.label or "").casefold()))
+            not in (None, (edit.id or "", edit.policy))
+        ]
 
     def _replay(self) -> None:
         with self._file() as database:

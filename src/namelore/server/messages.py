@@ -54,6 +54,8 @@ class TaggedTexts(Struct):
 
 class Drawing(Struct):
     html: str
+    entities: list[Entity]
+    turned_down: list[Entity]
 
 
 class Addition(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -61,6 +63,9 @@ class Addition(Struct, forbid_unknown_fields=True, omit_defaults=True):
     label: Label
     id: Id | None = None
     policy: Policy = "evidence"
+    replace: Annotated[
+        bool, Meta(description="Undo earlier additions of this name and label with another ID or policy.")
+    ] = False
 
 
 class Removal(Struct, forbid_unknown_fields=True, omit_defaults=True):

@@ -34,6 +34,11 @@ _PROBLEMS = {
 }
 
 
+def check_token(token: str) -> None:
+    if not token or not token.isascii() or not token.isprintable() or " " in token:
+        raise NameloreError("The token must be ASCII letters, digits or punctuation. Choose another.")
+
+
 class Routes:
     def __init__(self, app: FastAPI, limits: Limits, token: str) -> None:
         self._app, self._intake = app, Intake(limits)
@@ -118,13 +123,15 @@ class Routes:
     def _check_token(self, request: Request) -> None:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not secrets.compare_digest(given.encode("latin-1"), self._token):
-            detail = 'Editing needs the server\'s token, as "Authorization: Bearer TOKEN".'
+            detail = 'This needs the server\'s token, as "Authorization: Bearer TOKEN".'
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
 
 async def _run(handler: Handler, read: _Reader, request: Request, body: bytes) -> bytes:
     try:
         return await handler(read(request, body), len(body))
+    except HTTPException:
+        raise
     except NotSaved as error:
         log.error("%s", error)
         raise HTTPException(

@@ -15,6 +15,7 @@ from namelore.pipeline.tagger import Tagger
 
 with needs_extra("serve", "The server"):
     import uvicorn
+    from fastapi import FastAPI
 
     from namelore.server.app import make_app
     from namelore.server.intake import Limits
@@ -36,30 +37,39 @@ def serve(
 
     The token is that of NAMELORE_TOKEN, or else a new one, which is logged.
     """
-    given = os.environ.get(TOKEN_VARIABLE, "").strip()
-    token = given or secrets.token_urlsafe(24)
-    with _listen(host, port) as listener:
+    token, is_new = choose_token()
+    with listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         name = f"[{address}]" if ":" in address else address
         is_private = ipaddress.ip_address(address).is_loopback
         own = [] if ":" in host else [host]
         hosts = [*own, *allowed_hosts] if is_private or allowed_hosts else ["*"]
         app = make_app(tagger, token, edits, Limits(body=max_body), hosts)
-        _warm_up(tagger)
+        warm_up(tagger)
         if not is_private:
             log.warning(
                 "Other machines can reach this server, without encryption, and tagging needs no token."
             )
         log.info("Edits are kept in %s.", os.path.abspath(edits))  # noqa: PTH100
-        if not given:
+        if is_new:
             log.info("They need this token (%s sets a lasting one): %s", TOKEN_VARIABLE, token)
         log.info("Serving on http://%s:%d/", name, port)
-        # A URL may hold a user's text, so there is no access log.
-        config = uvicorn.Config(app, access_log=False, log_level="warning", proxy_headers=False, ws="none")
-        uvicorn.Server(config).run([listener])
+        run(app, listener)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def choose_token() -> tuple[str, bool]:
+    """The token of NAMELORE_TOKEN or else a new one, and whether it is new."""
+    given = os.environ.get(TOKEN_VARIABLE, "").strip()
+    return given or secrets.token_urlsafe(24), not given
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    # A URL may hold a user's text, so there is no access log.
+    config = uvicorn.Config(app, access_log=False, log_level="warning", proxy_headers=False, ws="none")
+    uvicorn.Server(config).run([listener])
+
+
+def listen(host: str, port: int, flags: str = "--port or --host") -> socket.socket:
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -67,13 +77,13 @@ def _listen(host: str, port: int) -> socket.socket:
     except (OSError, OverflowError, TypeError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise NameloreError(
-            f"{host}:{port}: cannot listen ({cause.partition(' (')[0]}). Choose another --port or --host."
+            f"{host}:{port}: cannot listen ({cause.partition(' (')[0]}). Choose another {flags}."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def _warm_up(tagger: Tagger) -> None:
+def warm_up(tagger: Tagger) -> None:
     """Load the compiled code of tagging, editing and explaining, which the first requests would wait for."""
     names = Gazetteer()
     names.add("Warm Up", "WARM", "1")

@@ -5,7 +5,6 @@ and the text keeps its order and its wrapping in any script.
 """
 
 import re
-import unicodedata
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -16,7 +15,8 @@ from importlib.resources import files
 from typing import IO
 
 from namelore.core.document import Document, Entity
-from namelore.core.drawing.layout import Mark, Palette, cut, evidence, turned_down
+from namelore.core.drawing.bidi import label_side, line_directions
+from namelore.core.drawing.layout import Mark, Palette, cut, evidence, refusal, turned_down
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -24,13 +24,6 @@ _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 def as_text(value: object) -> str:
     """A user's value, fit to stand in an element or a quoted attribute."""
     return _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", escape(str(value)))
-
-
-def direction(text: str) -> str:
-    """`rtl` or `ltr`, by most letters. A browser goes by the first, which may belong to a foreign name."""
-    lead = {"L": -1, "R": 1, "AL": 1}
-    votes = sum(lead.get(unicodedata.bidirectional(letter), 0) * n for letter, n in Counter(text).items())
-    return "rtl" if votes > 0 else "ltr"
 
 
 @cache
@@ -48,20 +41,30 @@ def draw_text(text: str, entities: Iterable[Entity], palette: Palette, refused: 
         style = f"--hue:{palette.hue(mark.entity.label)};--lane:{mark.lane}"
         return f'<span class="{kind}" style="{style}"{more}>{inside}</span>'
 
-    parts = []
-    lanes = 0
-    for piece in cut(text, [*entities, *refused]):
-        drawn = as_text(piece.text)
+    directions, lanes, at = line_directions(text), 0, 0
+    parts, line = [], directions[0]
+    for piece in cut(text, [*entities, *refused], directions):
+        if at in directions and len(directions) > 1:
+            line = directions[at]
+            parts.append(f'{"</div>" if at else ""}<div dir="{line}">')
+        drawn, at = as_text(piece.text), at + len(piece.text)
         # A label sits on its own entity's line, and on the lines of all that reach past it.
         for mark in reversed(piece.closing):
-            label = element("label", mark, "", f' data-label="{as_text(mark.entity.label)}"')
-            drawn = element("mark", mark, drawn + label, _tooltip(mark.entity))
+            entity = mark.entity
+            side = label_side(text, entity.start, entity.end, line)
+            data = f' data-label="{as_text(entity.label)}" data-side="{side}" data-span="{entity.start},{at}"'
+            drawn = element("mark", mark, drawn + element("label", mark, "", data), _tooltip(entity))
         for mark in reversed(piece.marks):
             lanes = max(lanes, mark.lane)
             if mark not in piece.closing:
                 drawn = element("mark", mark, drawn, _tooltip(mark.entity))
         parts.append(drawn)
-    return f'<div class="text" dir="{direction(text)}" style="--lanes:{lanes}">{"".join(parts)}</div>'
+    inside = "".join(parts) + "</div>" * (len(directions) > 1)
+    return f'<div class="text" dir="{directions[0]}" style="--lanes:{lanes}">{inside}</div>'
+
+
+def chip(label: str, palette: Palette) -> str:
+    return f'<bdi class="chip" style="--hue:{palette.hue(label)}">{as_text(label)}</bdi>'
 
 
 def draw_document(document: Document) -> str:
@@ -77,7 +80,7 @@ def page_head(title: str, styles: str = "", script: str = "") -> str:
     if script:
         policy += f"; script-src 'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
     return (
-        '<!doctype html>\n<html><head><meta charset="utf-8">'
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
         f'<title>{as_text(title)}</title><style>{shared}{styles}</style></head>\n<body class="namelore">\n'
@@ -89,13 +92,19 @@ PAGE_END = "</body></html>\n"
 
 def write_page(documents: Iterable[Document], stream: IO[bytes]) -> None:
     """Write one self-contained UTF-8 page, a document at a time."""
-    palette = Palette()
-    stream.write(page_head("Names found by namelore").encode())
+    palette, title, texts, labels = Palette(), "Names found by namelore", 0, Counter[str]()
+    stream.write(f'{page_head(title)}<main class="tagged"><h1>{title}</h1>\n'.encode())
     for document in documents:
         name = document.fields.get("id")
-        heading = "" if name is None else f'<div class="faint">{as_text(name)}</div>'
+        heading = "" if name is None else f'<div class="faint"><bdi>{as_text(name)}</bdi></div>'
         stream.write(f'<article class="card">{heading}{_draw(document, palette)}</article>\n'.encode())
-    stream.write(PAGE_END.encode())
+        texts += 1
+        labels.update(entity.label for entity in document.entities)
+    # The counts are known only now. The style sheet lifts the legend to the top.
+    legend = "".join(f"<li>{chip(label, palette)} {count:,}</li>" for label, count in labels.most_common())
+    found = f"{labels.total():,} {'entity' if labels.total() == 1 else 'entities'}"
+    summary = f'<li class="faint">{found} in {texts:,} {"text" if texts == 1 else "texts"}</li>'
+    stream.write(f'<ul class="legend" aria-label="Legend">{legend}{summary}</ul></main>{PAGE_END}'.encode())
 
 
 def _summary(entity: Entity) -> str:
@@ -110,7 +119,7 @@ def _tooltip(entity: Entity) -> str:
 def _draw(document: Document, palette: Palette) -> str:
     refused = turned_down(document)
     explained = [(entity, "") for entity in document.entities if entity.why]
-    explained += [(entity, " (turned down)") for entity in refused]
+    explained += [(entity, f" ({as_text(refusal(entity))})") for entity in refused]
     items = "".join(
         f"<li><bdi><b>{as_text(entity.text)}</b></bdi>{status}: {as_text(_summary(entity))}</li>"
         for entity, status in explained

@@ -10,7 +10,7 @@ from itertools import count, pairwise
 from namelore.core.document import Document, Entity
 
 TURNED_DOWN = "turned_down"
-"""The field of an explained document that holds the list matches which the model turned down."""
+"""The field of an explained document that holds the list matches which were turned down."""
 
 _HUES = (212, 24, 140, 280, 350, 182, 48, 320, 250, 90)
 _ENOUGH_DEGREES = 60
@@ -36,10 +36,10 @@ class Piece:
     closing: tuple[Mark, ...]
 
 
-def cut(text: str, entities: Iterable[Entity]) -> list[Piece]:
+def cut(text: str, entities: Iterable[Entity], also_at: Iterable[int] = ()) -> list[Piece]:
     """Cut a text at every entity boundary. The pieces join up to the text, however entities overlap."""
     starting: defaultdict[int, list[Entity]] = defaultdict(list)
-    boundaries = {0, len(text)}
+    boundaries = {0, len(text), *also_at}
     for entity in sorted(entities, key=lambda entity: -entity.end):
         if entity.start < entity.end:
             starting[entity.start].append(entity)
@@ -65,9 +65,11 @@ def cut(text: str, entities: Iterable[Entity]) -> list[Piece]:
 class Palette:
     """Gives each label a hue: its usual one, unless that lies too near the hue of an earlier label."""
 
-    def __init__(self) -> None:
+    def __init__(self, labels: Iterable[str] = ()) -> None:
         self._hues: dict[str, int] = {}
         self._taken: set[int] = set()
+        for label in labels:
+            self.hue(label)
 
     def hue(self, label: str) -> int:
         if label not in self._hues:
@@ -88,9 +90,15 @@ class Palette:
 
 
 def turned_down(document: Document) -> list[Entity]:
-    """The list matches that the model turned down. A user's own field of that name holds none."""
+    """The list matches that were turned down. A user's own field of that name holds none."""
     value = document.fields.get(TURNED_DOWN)
     return [item for item in value if isinstance(item, Entity)] if isinstance(value, list) else []
+
+
+def refusal(entity: Entity) -> str:
+    """A phrase for a list match that was turned down, with the reason."""
+    detail = (entity.why or {}).get("detail")
+    return f"turned down: {detail}" if detail else "turned down"
 
 
 def evidence(entity: Entity) -> list[str]:

@@ -10,7 +10,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from namelore.core.document import Document, Entity
-from namelore.core.drawing.layout import Mark, Palette, cut, evidence, turned_down
+from namelore.core.drawing.layout import Mark, Palette, cut, evidence, refusal, turned_down
 
 # Control characters but for line ends and tabs, direction overrides, and lone surrogates.
 _ACTIVE = re.compile(
@@ -62,7 +62,7 @@ def _draw_text(document: Document) -> Iterator[Segment]:
 
 def _list_entities(document: Document) -> Iterator[Segment]:
     rows: list[tuple[Entity, list[str]]] = [(entity, []) for entity in document.entities]
-    rows += [(entity, ["turned down"]) for entity in turned_down(document)]
+    rows += [(entity, [refusal(entity)]) for entity in turned_down(document)]
     names = _pad([_one_line(entity.text) for entity, _ in rows])
     labels = _pad([_one_line(entity.label) for entity, _ in rows])
     for (entity, status), name, label in zip(rows, names, labels, strict=True):

@@ -1,0 +1,1 @@
+"""`namelore annotate`: labelling in the browser, with a model that retrains as the labels come."""

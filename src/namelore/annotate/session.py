@@ -1,0 +1,216 @@
+"""One run of `annotate`: it shows passages, keeps the decisions on them, and takes in each new model."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from namelore.annotate import messages
+from namelore.annotate.curve import Answers, LearningCurve, spans_of
+from namelore.annotate.inputs import AnnotationInputs, first_tagger, read_raw
+from namelore.annotate.ordering import PassageQueue
+from namelore.annotate.retraining import Retrained, Retrainer, TrainingSetup, choose_architecture
+from namelore.annotate.showing import surroundings, token_offsets
+from namelore.annotate.store import HELD_OUT, SKIPPED, LabelStore, revision_of
+from namelore.core.document import Document, Entity
+from namelore.core.drawing.html import draw_text
+from namelore.core.drawing.layout import Palette
+from namelore.core.errors import NameloreError
+from namelore.gazetteer.live import Gazetteer
+from namelore.pipeline.tagger import Tagger
+from namelore.server.edits import Edits
+
+FEWEST_PASSAGES = 3
+"""Before a model is trained."""
+
+
+class ChangedElsewhere(NameloreError):
+    """A decision was made on a passage as it no longer is."""
+
+
+class AnnotationSession:
+    """Once it is made, use it only on its `thread`, where the new models arrive too."""
+
+    def __init__(self, inputs: AnnotationInputs) -> None:
+        self._inputs = inputs
+        self.arch, self.notes = choose_architecture(inputs.arch)
+        self.store, data = LabelStore(Path(inputs.output)), inputs.read_data()
+        earlier = [*data, *self.store.records.values()]
+        self.tagger, self.labels = first_tagger(inputs, earlier)
+        self.palette = Palette(self.labels)
+        self._passages, self._sources = read_raw(inputs)
+        self._setup = TrainingSetup(inputs, self.arch, data, self._passages)
+        self._first, selector = self.tagger, self._setup.selector(self.tagger)
+        self._queue = PassageQueue(self._passages, selector, [each.text for each in earlier])
+        self._queue.use(selector, self.store.records)
+        self._reserved = {key: self._passages.string(number) for key, number in self._queue.reserved.items()}
+        self._reserved |= {key: record.text for key, record in self._labelled(held_out=True).items()}
+        learnt_from = len(data) + len(self._labelled(held_out=False))
+        path = inputs.beside_output(".curve.json")
+        self._curve = LearningCurve(path, self._answers(self.tagger), learnt_from)
+        self.edits = Edits(inputs.beside_output(".edits.sqlite"), self.tagger.names)
+        self._newest: Retrained | None = None
+        self._failure: str | None = None
+        self._saved: Path | None = None
+        self._is_saved, self._save_until = False, 0
+        self.thread = ThreadPoolExecutor(1, "namelore-annotate")
+        self._retrainer = Retrainer(self._setup, self._receive)
+        self._retrain()
+
+    def close(self) -> None:
+        self._retrainer.close()
+        self.thread.shutdown()
+        self.edits.close()
+
+    def show(self, key: str | None) -> messages.ShownPassage | None:
+        """The passage of a key. Without one that is known, the next."""
+        records = self.store.records
+        if key not in records and key not in self._queue.numbers:
+            key = self._queue.next(records)
+        if key is None:
+            return None
+        self._queue.hand_out(key)
+        record, stored, number = self._record(key), records.get(key), self._queue.numbers.get(key)
+        entities = record.entities if record.labelled else self._tag(self.tagger, [record.text])[0].entities
+        return messages.ShownPassage(
+            entities, draw_text(record.text, entities, self.palette), key, revision_of(stored),
+            "new" if stored is None else "accepted" if stored.labelled else "skipped",
+            record.text, token_offsets(record.text), *surroundings(self._passages, number),
+            str(record.fields.get("source", "")), HELD_OUT in record.fields,
+        )  # fmt: skip
+
+    def mark(self, marking: messages.Marking) -> messages.Marked:
+        """Draw a passage with the user's marks, and give the new ones their IDs."""
+        text = self._record(marking.key).text
+        entities = self._entities(text, marking.entities)
+        return messages.Marked(entities, draw_text(text, entities, self.palette))
+
+    def decide(self, decision: messages.Decision) -> messages.NextPassage:
+        self.store.refresh()
+        record, stored = self._record(decision.key), self.store.records.get(decision.key)
+        fields = {name: value for name, value in record.fields.items() if name != SKIPPED}
+        decided = None
+        if decision.action == "accept":
+            entities = self._entities(record.text, decision.entities)
+            decided = replace(record, entities=entities, labelled=True, fields=fields)
+        elif decision.action == "skip":
+            decided = replace(record, entities=[], labelled=False, fields=fields | {SKIPPED: True})
+        # A request that is sent again, because its answer was lost, has nothing left to do.
+        if revision_of(decided) != revision_of(stored):
+            if decision.revision != revision_of(stored):
+                raise ChangedElsewhere("This passage was decided in another tab meanwhile.")
+            self.store.put(decision.key, decided)
+            if HELD_OUT not in fields and any(each and each.labelled for each in (decided, stored)):
+                self._retrain()
+        return messages.NextPassage(self.show(decision.then), revision_of(decided))
+
+    def progress(self) -> messages.LabellingProgress:
+        records, held_out = self.store.records.values(), self._labelled(held_out=True)
+        counts = Counter(entity.label for record in records for entity in record.entities)
+        accepted = sum(record.labelled for record in records)
+        return messages.LabellingProgress(
+            [messages.LabelCount(label, self.palette.hue(label), counts[label]) for label in self.labels],
+            accepted, len(records) - accepted, len(held_out), self._curve.score(held_out), self.arch,
+            self._newest and self._newest.passages, self._retrainer.is_busy,
+            self.tagger is not self._first, self._saved and str(self._saved.absolute()),
+            self._is_saved, [*self.notes, *filter(None, [self._failure])], self.store.path.name,
+        )  # fmt: skip
+
+    def save(self) -> None:
+        """Save the newest model, and those that follow until one has learnt from all the labels so far."""
+        self._save_newest()
+        self._save_until = self._retrainer.requests
+
+    def _save_newest(self) -> None:
+        if self._newest is None:
+            raise NameloreError("No model is trained yet. Label a few passages first.")
+        # A folder from before this run may be a model that is in use.
+        paths = (self._inputs.beside_output(f"-model{f'-{n}' * (n > 1)}") for n in count(1))
+        path = self._saved or next(path for path in paths if not path.exists())
+        newest = self._newest.tagger
+        if newest is not self.tagger:  # Only the tagger in use has the edits.
+            newest = Tagger(newest.model, Gazetteer(newest.names.indexes()), newest.options)
+            for edit in self.tagger.names.edits():
+                newest.names.replay(edit)
+        newest.save(path)
+        self._saved, self._is_saved = path, True
+
+    def _record(self, key: str) -> Document:
+        """A passage's stored record, or else an unlabelled one."""
+        if key in self.store.records:
+            return self.store.records[key]
+        if (number := self._queue.numbers.get(key)) is None:
+            raise NameloreError("The server has no such passage. Reload the page.")
+        source = self._sources.get(hash(self._passages.texts[self._passages.owners[number]]))
+        fields = {"source": source, HELD_OUT: key in self._reserved}
+        return Document(
+            self._passages.string(number), [], False, fields={k: v for k, v in fields.items() if v}
+        )
+
+    def _entities(self, text: str, spans: list[messages.MarkedSpan]) -> list[Entity]:
+        entities = {}
+        for span in sorted(spans, key=lambda span: (span.start, -span.end, span.label)):
+            name = text[span.start : span.end]
+            if not 0 <= span.start < span.end <= len(text) or name != name.strip():
+                raise NameloreError(f"{span.start}-{span.end} is no span of this passage's words.")
+            if span.label not in self.labels:
+                raise NameloreError(f'"{span.label}" is no label here. Start again with it in --labels.')
+            ids = self._listed_ids(name, span.label) if span.ids is None else list(map(str, span.ids))
+            entity = Entity(span.start, span.end, name, span.label, ids=ids or None)
+            entities[span.start, span.end, span.label] = entity
+        return list(entities.values())
+
+    def _listed_ids(self, name: str, label: str) -> list[str]:
+        entries = sorted(self.tagger.names.entries(name), key=lambda entry: -entry.weight)
+        return [entry.id for entry in entries if entry.id and entry.label.casefold() == label.casefold()][:1]
+
+    def _tag(self, tagger: Tagger, texts: list[str]) -> list[Document]:
+        """With only the labels that are in use, in their spelling, and each entity's best ID."""
+        labels, documents = {label.casefold(): label for label in self.labels}, tagger.tag_batch(texts)
+        for document in documents:
+            document.entities = [
+                replace(entity, label=labels[entity.label.casefold()], ids=(entity.ids or [])[:1])
+                for entity in document.entities
+                if entity.label.casefold() in labels
+            ]
+        return documents
+
+    def _answers(self, tagger: Tagger) -> Answers:
+        documents = self._tag(tagger, list(self._reserved.values()))
+        return dict(zip(self._reserved, map(spans_of, documents), strict=True))
+
+    def _labelled(self, held_out: bool) -> dict[str, Document]:
+        records = self.store.records.items()
+        return {key: own for key, own in records if own.labelled and (HELD_OUT in own.fields) == held_out}
+
+    def _retrain(self) -> None:
+        documents = list(self._labelled(held_out=False).values())
+        every = [*documents, *self._setup.data]
+        if len(every) >= FEWEST_PASSAGES and any(document.entities for document in every):
+            self._retrainer.request(documents)
+
+    def _receive(self, result: Retrained | str) -> None:
+        """On the retrainer's thread, so that no request waits while a new model loads and is scored."""
+        if isinstance(result, str):
+            self._failure = result
+        else:
+            self.thread.submit(self._take_over, result, self._answers(result.tagger)).result()
+
+    def _take_over(self, model: Retrained, answers: Answers) -> None:
+        must_save = (self._newest.request if self._newest else 0) < self._save_until
+        self._newest, self._failure, self._is_saved = model, None, False
+        self._curve.add(model.passages, answers)
+        points = self._curve.score(self._labelled(held_out=True))
+        # A model of a few passages may be worse than the one that the user brought.
+        is_first_better = self.tagger.model and (not points or points[0].f1 > points[-1].f1)
+        if self.tagger is not self._first or not is_first_better:
+            self.edits.move_to(model.tagger.names)
+            self.tagger = model.tagger
+            self._queue.use(model.selector, self.store.records)
+        if must_save:
+            try:
+                self._save_newest()
+            except NameloreError as error:
+                self._failure = str(error)
