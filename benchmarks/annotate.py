@@ -25,16 +25,32 @@ import namelore
 def annotating(*arguments):
     """Start the command on a free port. Gives a function that makes one request."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "namelore", "annotate", "--port", "0", "-o", f"{folder}/labels.jsonl"]
+        command = [
+            sys.executable,
+            "-m",
+            "namelore",
+            "annotate",
+            "--port",
+            "0",
+            "-o",
+            f"{folder}/labels.jsonl",
+        ]
         environment = os.environ | {"NAMELORE_TOKEN": ""}
-        with subprocess.Popen([*command, *map(str, arguments)], stderr=subprocess.PIPE, text=True, env=environment) as server:
+        with subprocess.Popen(
+            [*command, *map(str, arguments)], stderr=subprocess.PIPE, text=True, env=environment
+        ) as server:
             try:
                 link = next(filter(None, (re.search(r":(\d+)/#token=(\S+)", line) for line in server.stderr)))
 
                 def call(path, body=None):
                     with closing(HTTPConnection("127.0.0.1", int(link[1]))) as connection:
                         headers = {"Authorization": f"Bearer {link[2]}"}
-                        connection.request("GET" if body is None else "POST", path, body if body is None else json.dumps(body), headers)
+                        connection.request(
+                            "GET" if body is None else "POST",
+                            path,
+                            body if body is None else json.dumps(body),
+                            headers,
+                        )
                         response = connection.getresponse()
                         assert response.status == 200, response.read()
                         return json.load(response)
@@ -48,12 +64,18 @@ def gold_spans(text, gold):
     """The gold entities in a passage, which is a run of whole lines or a part of one. None if it has no gold."""
     spans, at = [], 0
     for line in text.split("\n"):
-        whole = gold.get(line) or next((document for document in gold.values() if line in document.text), None)
+        whole = gold.get(line) or next(
+            (document for document in gold.values() if line in document.text), None
+        )
         if whole is None:
             return None
         shift = at - whole.text.index(line)
         moved = ((entity.start + shift, entity.end + shift, entity.label) for entity in whole.entities)
-        spans += [{"start": start, "end": end, "label": label} for start, end, label in moved if at <= start and end <= at + len(line)]
+        spans += [
+            {"start": start, "end": end, "label": label}
+            for start, end, label in moved
+            if at <= start and end <= at + len(line)
+        ]
         at += len(line) + 1
     return spans
 
@@ -79,14 +101,29 @@ def recipes(given):
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".txt") as raw:
             raw.write("".join(f"{document.text}\n" for document in labelled if chance.random() < 0.9))
             raw.flush()
-            with annotating("--raw", raw.name, "--labels", "QUANTITY,UNIT,FOOD", "--arch", given.arch, *lists * (not given.no_lists)) as call:
+            with annotating(
+                "--raw",
+                raw.name,
+                "--labels",
+                "QUANTITY,UNIT,FOOD",
+                "--arch",
+                given.arch,
+                *lists * (not given.no_lists),
+            ) as call:
                 passage, right, words = call("/passage", {})["passage"], [], 0
                 for number in range(1, given.passages + 1):
                     spans = gold_spans(passage["text"], gold)
-                    shown = [{key: entity[key] for key in ("start", "end", "label")} for entity in passage["entities"]]
+                    shown = [
+                        {key: entity[key] for key in ("start", "end", "label")}
+                        for entity in passage["entities"]
+                    ]
                     right.append(shown == spans)
                     words += len(passage["text"].split())
-                    decision = {"key": passage["key"], "entities": spans or [], "action": "skip" if spans is None else "accept"}
+                    decision = {
+                        "key": passage["key"],
+                        "entities": spans or [],
+                        "action": "skip" if spans is None else "accept",
+                    }
                     if number % given.pace == 0:
                         wait_for_model(call)
                     passage = call("/decide", decision)["passage"]
@@ -104,12 +141,17 @@ def recipes(given):
 def latency(given):
     """The user accepts the bundled model's marks, which is work enough for the trainer."""
     raw = given.data / "raw" / "english.jsonl.gz"
-    words, began = sum(len(document.text.split()) for document in namelore.read_documents(raw)), time.perf_counter()
+    words, began = (
+        sum(len(document.text.split()) for document in namelore.read_documents(raw)),
+        time.perf_counter(),
+    )
     with annotating("--raw", raw, "--arch", given.arch) as call:
         print(f"{words:,} words; ready after {time.perf_counter() - began:.1f} s", flush=True)
         passage, times, models = call("/passage", {})["passage"], [], set()
         for number in itertools.count():
-            spans = [{key: entity[key] for key in ("start", "end", "label")} for entity in passage["entities"]]
+            spans = [
+                {key: entity[key] for key in ("start", "end", "label")} for entity in passage["entities"]
+            ]
             progress, began = call("/progress"), time.perf_counter()
             passage = call("/decide", {"key": passage["key"], "entities": spans})["passage"]
             if progress["is_training"]:
@@ -131,7 +173,9 @@ if __name__ == "__main__":
     parser.add_argument("--arch", default="fast")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--passages", type=int, default=50)
-    parser.add_argument("--pace", type=int, default=5, help="the user waits for the model once in so many passages")
+    parser.add_argument(
+        "--pace", type=int, default=5, help="the user waits for the model once in so many passages"
+    )
     parser.add_argument("--no-lists", action="store_true")
     given = parser.parse_args()
     {"recipes": recipes, "latency": latency}[given.part](given)

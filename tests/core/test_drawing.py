@@ -92,9 +92,14 @@ def test_overlapping_entities_have_their_own_lanes_and_crossing_is_noticed(docum
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("BBC از تهران گزارش داد", "rtl"), ("تهران is the capital", "ltr"), ("12 !", "ltr")],
+    [
+        ("BBC از تهران گزارش داد", "rtl"),
+        ("تهران is the capital", "ltr"),
+        ("12 !", "ltr"),
+        ("آقای Ingrid Solberg از Northwind Foods آمد", "rtl"),
+    ],
 )
-def test_direction_follows_most_letters(text, expected):
+def test_direction_follows_most_words(text, expected):
     assert Reading(draw_document(Document(text))).directions == [expected]
 
 

@@ -1,12 +1,14 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from http.client import HTTPConnection
+from unittest import mock
 
 import pytest
 
@@ -50,26 +52,81 @@ def tagger(names):
     return namelore.load("lookup", names)
 
 
+@contextmanager
+def running(app):
+    """Serve an app from a thread of this process."""
+    uvicorn = pytest.importorskip("uvicorn")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield Client(listener.getsockname()[1])
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
 @pytest.fixture
 def serve(tmp_path):
-    """Serve a tagger from a thread of this process."""
-    uvicorn = pytest.importorskip("uvicorn")
+    pytest.importorskip("uvicorn")
     from namelore.server.app import make_app
     from namelore.server.intake import Limits
 
     with ExitStack() as stack:
 
         def start(tagger, edits=tmp_path / "edits.sqlite", hosts=(), **limits):
-            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            app = make_app(tagger, TOKEN, edits, Limits(**limits), hosts)
-            server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
-            thread = threading.Thread(target=server.run, args=[[listener]])
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(setattr, server, "should_exit", True)
-            return Client(listener.getsockname()[1])
+            return stack.enter_context(running(make_app(tagger, TOKEN, edits, Limits(**limits), hosts)))
 
         yield start
+
+
+@pytest.fixture
+def annotate(tmp_path):
+    """Start labelling some text. Unless it `trains`, no process is started for that."""
+    pytest.importorskip("uvicorn")
+    from namelore.annotate import session
+    from namelore.annotate.app import make_annotation_app
+    from namelore.annotate.inputs import AnnotationInputs
+
+    with ExitStack() as stack:
+
+        def start(text, trains=False, **given):
+            (tmp_path / "raw.txt").write_bytes(text.encode())
+            given = {"model": "lookup", "arch": "crf"} | given
+            inputs = AnnotationInputs([str(tmp_path / "raw.txt")], str(tmp_path / "labels.jsonl"), **given)
+            idle = mock.patch.object(session, "Retrainer", return_value=mock.Mock(is_busy=False))
+            with nullcontext() if trains else idle:
+                made = stack.enter_context(closing(session.AnnotationSession(inputs)))
+            client = stack.enter_context(running(make_annotation_app(made, TOKEN)))
+            client.session = made
+            return client
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        playwright.expect.set_options(timeout=30_000)
+        with closing(driver.chromium.launch(executable_path=shutil.which("chromium"))) as launched:
+            yield launched
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that must raise no error, break no content policy and load nothing from another site."""
+    with closing(browser.new_context()) as context:
+        tab, faults = context.new_page(), []
+        own = ("http://127.0.0.1:", "file:")
+        context.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", lambda message: "Content Security" in message.text and faults.append(message))
+        yield tab
+    assert not faults
 
 
 @pytest.fixture

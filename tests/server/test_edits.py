@@ -77,3 +77,12 @@ def test_a_format_1_file_opens_whole_and_its_edits_can_be_undone(start, tmp_path
         assert page.total == 10
         edits.undo([Undoing(edit.number) for edit in page.edits if edit.name.lower() in ("lyonesse", "ys")])
     assert found("Lyonesse, Ys") == [("Lyonesse", "LOC", "L2"), ("Ys", "LOC", "L3")]
+
+
+def test_an_addition_may_replace_earlier_ones_of_its_name_and_label(client):
+    earlier = [{"name": "Zorvex", "label": label, "id": "wrong"} for label in ("ORG", "LOC")]
+    client.edit("/names", earlier)
+    corrected = {"name": "zorvex", "label": "ORG", "id": "right", "replace": True}
+    assert [client.edit("/names", corrected)[1]["entries"] for _ in range(2)] == [1, 0]
+    edits = client.edit("/names/edits", None)[1]["edits"]
+    assert [(edit["label"], edit["id"]) for edit in edits] == [("ORG", "right"), ("LOC", "wrong")]

@@ -120,7 +120,9 @@ class Retrainer:
                     connection.send(request)
                     self._deliver(connection.recv())
             if not self._is_closed:
-                self._deliver("The training process stopped. Perhaps memory ran out. It will be tried again.")
+                self._deliver(
+                    "Training stopped: see the terminal, or free memory. The next label starts it again."
+                )
             with self._changed:
                 self._is_working = False
                 self._changed.wait_for(lambda: self._is_closed or self._wanted is not None)

@@ -40,6 +40,7 @@ class AnnotationSession:
         earlier = [*data, *self.store.records.values()]
         self.tagger, self.labels = first_tagger(inputs, earlier)
         self.palette = Palette(self.labels)
+        self._spellings = {label.casefold(): label for label in self.labels}
         self._passages, self._sources = read_raw(inputs)
         self._setup = TrainingSetup(inputs, self.arch, data, self._passages)
         self._first, selector = self.tagger, self._setup.selector(self.tagger)
@@ -155,11 +156,11 @@ class AnnotationSession:
             name = text[span.start : span.end]
             if not 0 <= span.start < span.end <= len(text) or name != name.strip():
                 raise NameloreError(f"{span.start}-{span.end} is no span of this passage's words.")
-            if span.label not in self.labels:
+            if (label := self._spellings.get(span.label.casefold())) is None:
                 raise NameloreError(f'"{span.label}" is no label here. Start again with it in --labels.')
-            ids = self._listed_ids(name, span.label) if span.ids is None else list(map(str, span.ids))
-            entity = Entity(span.start, span.end, name, span.label, ids=ids or None)
-            entities[span.start, span.end, span.label] = entity
+            ids = self._listed_ids(name, label) if span.ids is None else list(map(str, span.ids))
+            entity = Entity(span.start, span.end, name, label, ids=ids or None)
+            entities[span.start, span.end, label] = entity
         return list(entities.values())
 
     def _listed_ids(self, name: str, label: str) -> list[str]:
@@ -168,7 +169,7 @@ class AnnotationSession:
 
     def _tag(self, tagger: Tagger, texts: list[str]) -> list[Document]:
         """With only the labels that are in use, in their spelling, and each entity's best ID."""
-        labels, documents = {label.casefold(): label for label in self.labels}, tagger.tag_batch(texts)
+        labels, documents = self._spellings, tagger.tag_batch(texts)
         for document in documents:
             document.entities = [
                 replace(entity, label=labels[entity.label.casefold()], ids=(entity.ids or [])[:1])
@@ -203,12 +204,12 @@ class AnnotationSession:
         self._newest, self._failure, self._is_saved = model, None, False
         self._curve.add(model.passages, answers)
         points = self._curve.score(self._labelled(held_out=True))
-        # A model of a few passages may be worse than the one that the user brought.
-        is_first_better = self.tagger.model and (not points or points[0].f1 > points[-1].f1)
+        # A model of a few passages may be worse than the model or the lists that the user brought.
+        is_first_better = points[0].f1 > points[-1].f1 if points else self._first.model is not None
         if self.tagger is not self._first or not is_first_better:
             self.edits.move_to(model.tagger.names)
             self.tagger = model.tagger
-            self._queue.use(model.selector, self.store.records)
+        self._queue.use(model.selector, self.store.records)
         if must_save:
             try:
                 self._save_newest()

@@ -1,5 +1,6 @@
 """The file of labels. A decision is on disk before it counts, and one that fails changes nothing."""
 
+import logging
 import os
 import zlib
 from collections.abc import Iterable
@@ -15,6 +16,8 @@ from namelore.formats.documents import read_documents
 from namelore.formats.options import ReadOptions
 from namelore.formats.texts.native import as_lines
 from namelore.text.tokens import name_keys
+
+log = logging.getLogger(__name__)
 
 SKIPPED, HELD_OUT = "skipped", "held_out"
 """Fields of a record. A skipped one has no `entities`, so that `train` leaves it out."""
@@ -106,9 +109,11 @@ class LabelStore:
         """A power cut may leave the start of a last record, which was never reported as saved."""
         whole, _, last = self.path.read_bytes().rpartition(b"\n")
         self._ends_line = not last
-        if last.startswith(b'{"') and whole:
+        if last.startswith(b'{"') and b'"entities":[' in whole:
             try:
                 msgspec.json.decode(last)
             except msgspec.DecodeError as error:
                 if "truncated" in str(error):
+                    log.warning("%s: an unfinished last line is removed: %r", self.path, last[:1000])
                     os.truncate(self.path, len(whole) + 1)
+                    self._ends_line = True

@@ -19,9 +19,9 @@ VARIETY = 0.05
 """What a token weighs if the model has no doubt about it. In a span of probability 0.5 it weighs 1 more."""
 NAMED = 0.2
 """What a token weighs more in an entity or a list match."""
-DECAY = 0.4
+DECAY = 0.25
 """The share of its worth that a word keeps each time that it is labelled."""
-OVERHEAD = 3
+OVERHEAD = 6
 """What turning to a passage costs, in words."""
 
 

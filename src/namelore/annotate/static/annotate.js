@@ -33,6 +33,7 @@ const selector = tokenSelector(element("passage"), {
 
 const redraw = latest(async () => {
   const asked = entities;
+  if (!passage) return;
   try {
     const marked = await call("marks", { key: passage.key, entities: bare(asked) });
     if (asked !== entities) return;
@@ -86,9 +87,12 @@ function entityRow(entity) {
   const ids = entity.ids.length ? `ID ${entity.ids.map(isolated).join(", ")}` : "Find ID";
   return make(
     "li", {}, select, make("bdi", { className: "name" }, entity.text),
-    action(ids, "Search the lists for its ID", () => chooseId(entity, (ids) => change({ ids }))),
-    action("Add to list", "Add this name to the lists, as evidence", () => list("evidence")),
-    action("Block", "Never mark this name with this label", () => list("never")),
+    make(
+      "span", { className: "actions" },
+      action(ids, "Search the lists for its ID", () => chooseId(entity, (ids) => change({ ids }))),
+      action("Add to list", "Add this name to the lists, as evidence", () => list("evidence")),
+      action("Block", "Never mark this name with this label", () => list("never")),
+    ),
   );
 }
 
@@ -156,6 +160,7 @@ function decide(action) {
     const marks = bare(entities);
     const answer = await call("decide", { key, revision, action, entities: marks, then: state.waiting }).catch(async (error) => {
       if (error.status !== 409) throw error;
+      state.drafts[key] = marks;
       show(await fetchPassage(key));
       throw new Error(`${error.message} Your marks are still here: accept again to replace that decision, or leave it as it was.`);
     });

@@ -2,7 +2,7 @@
 import { counted, element, isolated, make, number } from "./client.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 150, 28, 10, 8, 20];
-const ENOUGH_ENTITIES = 50;
+const [FEWEST_ENTITIES, ENOUGH_ENTITIES] = [5, 50]; // Held out: to draw a curve, and to trust it.
 const percent = (share) => (100 * share).toFixed(0);
 
 function shape(tag, attributes, ...children) {
@@ -33,7 +33,7 @@ function chart(points) {
 
 function advice(points) {
   const last = points.at(-1);
-  if (!last) return "Every fifth passage is chosen at random and never trained on. The curve is measured on those.";
+  if (!last) return "Every fifth passage is chosen at random and never trained on. The curve appears once a few of those are labelled.";
   if (last.entities < ENOUGH_ENTITIES) return `A rough figure, until about ${ENOUGH_ENTITIES} entities are held out.`;
   const half = points.findLast((point) => point.passages && point.passages <= last.passages / 2);
   if (!half) return "";
@@ -44,13 +44,14 @@ function advice(points) {
 
 function trainingState({ arch, learnt_from: learntFrom, is_training: isTraining, is_suggesting: isSuggesting }) {
   if (learntFrom === null) return isTraining ? "Training the first model…" : "A model is trained once a few passages are labelled.";
-  const model = `A ${arch} model of ${counted(learntFrom, "passage")}`;
-  const role = isSuggesting ? "marks the text" : "does not beat the first model yet, so that one marks the text";
+  const model = `The newest model (${arch}, ${counted(learntFrom, "passage")})`;
+  const role = isSuggesting ? "marks the text" : "is not yet shown to beat what you began with, so that still marks the text";
   return `${model} ${role}.${isTraining ? " Training the next…" : ""}`;
 }
 
 export function showProgress(progress) {
-  const { accepted, skipped, curve, saved } = progress;
+  const { accepted, skipped, saved } = progress;
+  const curve = progress.curve.filter((point) => point.entities >= FEWEST_ENTITIES);
   const last = curve.at(-1);
   element("tally").textContent = `${number(accepted)} accepted${skipped ? `, ${number(skipped)} skipped` : ""}, in ${isolated(progress.file)}`;
   const drawn = JSON.stringify([curve, progress.held_out]);

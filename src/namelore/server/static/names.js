@@ -13,7 +13,7 @@ const FORM = `
         <option value="always">always tag</option>
         <option value="never">never tag (block)</option>
       </select></label>
-    <label class="wide">Token <input id="token" type="password" placeholder="printed when the server starts"></label>
+    <label class="wide">Token <input id="token" type="password" autocomplete="off" placeholder="printed when the server starts"></label>
     <button id="add">Add</button>
     <button id="remove" class="plain">Remove</button>
     <datalist id="known-labels"></datalist>
