@@ -90,7 +90,8 @@ GAPS = """() => [...document.querySelectorAll(".label")].map((label) => {
     const range = new Range();
     range.selectNode(label.previousSibling);
     const own = label.getBoundingClientRect();
-    const beside = [...range.getClientRects()].filter((box) => box.top < own.bottom - 5 && own.top + 5 < box.bottom);
+    const isOnLine = (box) => box.top < own.bottom - 5 && own.top + 5 < box.bottom;
+    const beside = [...range.getClientRects()].filter(isOnLine);
     return Math.min(999, ...beside.map((box) => Math.max(box.left - own.right, own.left - box.right)));
 })"""
 ORDER = """() => [...document.querySelectorAll(".text")].map((text) => {
@@ -109,10 +110,23 @@ ORDER = """() => [...document.querySelectorAll(".text")].map((text) => {
 
 def test_a_label_stays_beside_its_entity_and_moves_no_word(page, tmp_path):
     documents = [
-        marked("مهمانان ما Mira Holt, Avalon Mills و دو نفر دیگر هستند.", ("Mira Holt", "PER"), ("Avalon Mills", "ORG")),
-        marked("The guests were سارا کریمی، بانک ملت and two others.", ("سارا کریمی", "PER"), ("بانک ملت", "سازمان")),
-        marked("او در سال ۱۴۰۲ یک Pixel 8 از بانک HSBC گرفت", ("۱۴۰۲", "DAT"), ("Pixel 8", "X"), ("بانک HSBC", "ORG")),
-    ]  # fmt: skip
+        marked(
+            "مهمانان ما Mira Holt, Avalon Mills و دو نفر دیگر هستند.",
+            ("Mira Holt", "PER"),
+            ("Avalon Mills", "ORG"),
+        ),
+        marked(
+            "The guests were سارا کریمی، بانک ملت and two others.",
+            ("سارا کریمی", "PER"),
+            ("بانک ملت", "سازمان"),
+        ),
+        marked(
+            "او در سال ۱۴۰۲ یک Pixel 8 از بانک HSBC گرفت",
+            ("۱۴۰۲", "DAT"),
+            ("Pixel 8", "X"),
+            ("بانک HSBC", "ORG"),
+        ),
+    ]
     show(page, tmp_path, *(Document(document.text) for document in documents))
     plain = page.evaluate(ORDER)
     show(page, tmp_path, *documents)
@@ -134,11 +148,13 @@ def test_each_paragraph_has_its_direction_under_a_heading_and_a_legend(page, tmp
 
 CONTRASTS = """() => [...document.querySelectorAll(".label")].map((label) => {
     const pen = new OffscreenCanvas(1, 1).getContext("2d");
-    const layers = [label.closest(".card"), label.parentElement].map((part) => getComputedStyle(part).backgroundColor);
+    const layers = [label.closest(".card"), label.parentElement]
+        .map((part) => getComputedStyle(part).backgroundColor);
     const [, back, ink] = [...layers, getComputedStyle(label, "::before").color].map((colour) => {
         pen.fillStyle = colour;
         pen.fillRect(0, 0, 1, 1);
-        const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4);
+        const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data]
+            .map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4);
         return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
     });
     return Math.max(back / ink, ink / back);

@@ -17,7 +17,6 @@ from namelore.annotate.inputs import AnnotationInputs
 from namelore.api.training import train
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
-from namelore.core.progress import counted
 from namelore.core.workers import spawn
 from namelore.gazetteer.live import Gazetteer
 from namelore.models.registry import DEFAULT, QUICKEST, architecture
@@ -52,7 +51,7 @@ class TrainingSetup:
     passages: Passages
 
     def selector(self, tagger: Tagger) -> Selector:
-        selector = Selector(tagger, counted(self.passages.strings(), "Weighing passages"))
+        selector = Selector(tagger, self.passages.strings())
         selector.cover([document.text for document in self.data])
         return selector
 

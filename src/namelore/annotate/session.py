@@ -115,7 +115,7 @@ class AnnotationSession:
             [messages.LabelCount(label, self.palette.hue(label), counts[label]) for label in self.labels],
             accepted, len(records) - accepted, len(held_out), self._curve.score(held_out), self.arch,
             self._newest and self._newest.passages, self._retrainer.is_busy,
-            self.tagger is not self._first, self._saved and str(self._saved.absolute()),
+            self.tagger is not self._first, str(self._saved.absolute()) if self._saved else None,
             self._is_saved, [*self.notes, *filter(None, [self._failure])], self.store.path.name,
         )  # fmt: skip
 

@@ -1,20 +1,20 @@
 """Choosing what to label next."""
 
 import logging
+from itertools import compress
 
 from namelore.api.loading import load
 from namelore.api.records import Records, check_options, read_records
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.core.progress import counted
 from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists
 from namelore.pipeline.tagger import Tagger
+from namelore.training import suggesting
 from namelore.training.passages import cut_passages
 from namelore.training.raw import hold
-from namelore.training.suggesting import Selector
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +41,8 @@ def suggest(
     tagger = model if isinstance(model, Tagger) else load(model, names, options=options)
     known = [document.text for document in read_records(data, options.for_raw(), read_texts)]
     passages = cut_passages(hold(read_records(raw, options, read_texts), 0))
-    selector = Selector(tagger, counted(passages.strings(), "Weighing sentences"))
-    selector.cover(known)
-    picked = list(map(passages.string, selector.pick(passages.found_in(known), n)))
+    new = list(compress(passages.strings(), ~passages.found_in(known)))
+    picked = suggesting.suggest(tagger, new, n, known)
     if len(picked) < n:
         log.warning("The raw text has only %s new sentences", f"{len(picked):,}")
     return list(

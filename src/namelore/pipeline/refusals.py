@@ -36,7 +36,7 @@ def reasons(refused: Spans, links: Ints, prediction: Prediction, options: Decode
     def reason(number: int, start: int, end: int, label: int) -> Refusal:
         if is_blocked[number]:
             return Refusal("blocked", f"blocked by {_blocking_list(listed, start, end, label)}")
-        found = []
+        found: list[Refusal] = []
         for rival in range(firsts[number], beyonds[number]):
             first, beyond, own = chosen.starts[rival], chosen.ends[rival], chosen.labels[rival]
             named = f'"{names[rival]}" ({listed.policies.labels[own]})'

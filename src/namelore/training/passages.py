@@ -27,7 +27,7 @@ class Passages(NamedTuple):
     """Equal for passages that differ only in case or spacing."""
 
     def string(self, number: int) -> str:
-        return self.texts[self.owners[number]][self.starts[number] : self.ends[number]]
+        return self.texts[int(self.owners[number])][self.starts[number] : self.ends[number]]
 
     def strings(self) -> Iterator[str]:
         return map(self.string, range(len(self.keys)))

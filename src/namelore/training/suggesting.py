@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from namelore.core.kernels import Array, Flags, Ints, offsets_of, ranges
+from namelore.core.progress import counted
 from namelore.pipeline.prediction import Prediction
 from namelore.pipeline.tagger import Tagger, batched
 from namelore.text.tokens import GLUED, tokenise
@@ -29,7 +30,7 @@ class Selector:
     """Picks passages one at a time, greedily. Making one tags every passage, and a pick then takes little."""
 
     def __init__(self, tagger: Tagger, passages: Iterable[str]) -> None:
-        parts = [_weigh(tagger.predict(batch)) for batch in batched(passages)]
+        parts = [_weigh(tagger.predict(batch)) for batch in batched(counted(passages, "Weighing passages"))]
         keys, weights, sizes, words = map(np.concatenate, zip(_NOTHING, *parts, strict=True))
         self._vocabulary, columns = np.unique(keys, return_inverse=True)
         self._worth = np.bincount(columns, weights)
@@ -65,6 +66,13 @@ class Selector:
                 taken[best], gains[best] = True, -1
                 self._worth[table.indices[own]] *= DECAY
         return picked
+
+
+def suggest(tagger: Tagger, passages: Sequence[str], count: int, labelled: Sequence[str] = ()) -> list[str]:
+    """The passages most worth labelling, best first, given the texts that are labelled already."""
+    selector = Selector(tagger, passages)
+    selector.cover(labelled)
+    return [passages[number] for number in selector.pick(np.zeros(len(passages), np.bool_), count)]
 
 
 _NOTHING = (np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))

@@ -74,7 +74,8 @@ class ChatTeacher:
                 count = left if left == len(waiting) else min(left, max(self.settings.calls // ROUNDS, 50))
                 taught = calls.documents()
                 has_model = count < len(waiting) and any(each.entities for each in (*taught, *labelled))
-                chosen = (has_model and suggest(train(taught), waiting, count)) or waiting[:count]
+                known = [each.text for each in (*taught, *labelled)]
+                chosen = suggest(train(taught), waiting, count, known) if has_model else waiting[:count]
                 calls.ask(chosen)
                 waiting, left = [text for text in waiting if questions[text] not in cache], left - len(chosen)
             taught = calls.documents()
