@@ -162,6 +162,9 @@ def test_a_mailbox_gives_a_record_for_each_message(tmp_path):
     documents = list(namelore.read_documents(tmp_path))
     assert [document.text.split("\n\n", 1)[1] for document in documents] == bodies
     assert len({document.fields["id"] for document in documents}) == 2
+    for line_end in b"\r\n", b"\r":
+        (tmp_path / "b.mbox").write_bytes((tmp_path / "a.mbox").read_bytes().replace(b"\n", line_end))
+        assert [d.text for d in namelore.read_documents(tmp_path / "b.mbox")] == [d.text for d in documents]
 
 
 def test_parquet_holds_records_whose_fields_change_late(tmp_path, monkeypatch, notes):

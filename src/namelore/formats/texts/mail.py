@@ -36,7 +36,7 @@ def read_mailbox(source: Input) -> Iterator[Document]:
 def _messages(source: Input) -> Iterator[tuple[int, list[bytes]]]:
     """Each message's first line number, and its lines. The `mailbox` module cannot read a pipe."""
     first, lines = 1, list[bytes]()
-    for number, line in enumerate(source.stream, 1):
+    for number, line in enumerate((line for run in source.stream for line in run.splitlines(True)), 1):
         if _OPENS_MESSAGE.match(line):
             if lines:
                 yield first, lines
@@ -53,7 +53,7 @@ def _document(data: bytes, source: Input) -> Document:
     try:
         message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
         text = "\n\n".join(filter(None, _texts(message, source)))
-        fields = {key: str(message[name]) for key, name in _KEPT.items() if name in message}
+        fields = {key: str(message[name]).strip() for key, name in _KEPT.items() if name in message}
     except UnicodeError as error:
         raise Malformed(
             f"the message is not in its stated charset, or else that of --encoding ({error})"
@@ -75,7 +75,8 @@ def _texts(part: "EmailMessage", source: Input) -> Iterator[str]:
             yield from (text for body in bodies for text in body)
     elif part.get_content_type() in ("text/plain", "text/html") and not part.is_attachment():
         data: bytes = part.get_payload(decode=True)  # type: ignore[assignment]
-        text = data.decode(part.get_content_charset() or source.options.encoding)
+        charset = part.get_content_charset("us-ascii")  # The default, which senders also state untruly.
+        text = data.decode(source.options.encoding if charset == "us-ascii" else charset)
         yield html_text(text) if part.get_content_subtype() == "html" else with_lf(text).strip()
     else:
         source.note("attachments skipped")
