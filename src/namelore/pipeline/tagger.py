@@ -144,7 +144,7 @@ def batched(items: Iterable[Text]) -> Iterator[list[Text]]:
     size = 0
     for item in items:
         batch.append(item)
-        text = item.text if type(item) is Document else item
+        text = item.text if isinstance(item, Document) else item
         size += len(text if type(text) is str and len(text) <= LONGEST_TEXT else _text_of(item))
         if size >= BATCH_CHARACTERS or len(batch) == BATCH_TEXTS:
             yield batch

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from namelore.core.document import Document
 
 if TYPE_CHECKING:
-    from namelore.core.kernels import Ints
+    from namelore.core.kernels import Array, Ints
 
 _BATCH_CHARACTERS, _BATCH_RECORDS = 100_000, 2_000
 
@@ -79,7 +79,7 @@ def _joined(ranges: Sequence[Sequence[tuple[int, int]]], bases: "Ints") -> "Ints
     return np.asarray((rows + bases[owners]).clip(bases[owners], bases[owners + 1]))
 
 
-def _tokens(documents: Sequence[Document], bases: "Ints", codes: "Ints") -> tuple["Ints", "Ints"]:
+def _tokens(documents: Sequence[Document], bases: "Ints", codes: "Array") -> tuple["Ints", "Ints"]:
     """The tokens' edges, and where sentences start. Our own tokens stay whole across half-spaces."""
     import numpy as np
 

@@ -154,7 +154,7 @@ class _Asker:
             f" ({causes})" if causes else "",
         )
         if self._dropped:
-            log.warning(f"{self._dropped:,} names were dropped: not in the text, or not of a known label")
+            log.warning(f"Names dropped, as not in the text or not of a known label: {self._dropped:,}")
 
     def _answer(self, text: str) -> tuple[list[Entity], int] | str:
         """What `Prompt.read` makes of the answer, or why that is unusable."""
