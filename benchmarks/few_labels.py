@@ -1,4 +1,4 @@
-"""Learning from few labels or none, what to label next, and the bundled model.
+"""Learning from few labels or none, and the bundled model.
 
 Each part keeps its results in --work. `curve` draws docs/images/few-labels.png and needs matplotlib.
 """
@@ -115,27 +115,6 @@ def curve(given):
     figure.savefig("docs/images/few-labels.png", dpi=120)
 
 
-def suggestions(given):
-    """Add 200 sentences to the first 200, by `suggest` or at random. No raw text is used."""
-    first, names = labelled(given, "bc5cdr", 200), corpora.lists(given.data, "bc5cdr")
-    known, gold = {document.text for document in first}, corpora.read(given.data, "bc5cdr", given.split)
-    pool = {
-        document.text: document for document in labelled(given, "bc5cdr", None) if document.text not in known
-    }
-    for seed in range(2):
-        picked = namelore.suggest(namelore.train(first, names=names, seed=seed), pool.values(), 400)
-        whole = [pool[document.text] for document in picked if document.text in pool][:200]
-        for name, more in (
-            ("suggested", whole),
-            ("random", random.Random(seed).sample(list(pool.values()), 200)),
-        ):
-            words = sum(len(document.text.split()) for document in more)
-            print(
-                f"seed {seed}, {name} ({words} words): F1 {f1(namelore.train(first + more, names=names, seed=seed), gold):.1f}",
-                flush=True,
-            )
-
-
 def bundled(given):
     report = namelore.evaluate(given.data / "english" / "pud-test.jsonl.gz")
     print(
@@ -144,7 +123,7 @@ def bundled(given):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (targets, curve, second, suggestions, bundled)}
+    parts = {part.__name__: part for part in (targets, curve, second, bundled)}
     options = corpora.parser(__doc__)
     options.add_argument("--part", action="append", choices=list(parts))
     given = options.parse_args()
