@@ -45,6 +45,7 @@ def test_every_passage_comes_once_and_a_fifth_are_held_out(annotate, names, stor
     }
     (trained_on,) = client.session._retrainer.request.call_args.args
     assert [each.text for each in trained_on] == [r["text"] for r in stored() if not r.get("held_out")]
+    assert sorted(client.session._setup.raw) == sorted(each.text for each in trained_on)
     progress = ask(client, "/progress")
     assert {each["label"]: each["count"] for each in progress["labels"]} == {"LOC": 12, "ORG": 0}
     assert progress["curve"] == [{"passages": 0, "f1": 1.0, "entities": 2}]

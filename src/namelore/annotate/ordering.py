@@ -6,11 +6,17 @@ import numpy as np
 
 from namelore.annotate.store import key_of
 from namelore.core.document import Document
+from namelore.core.kernels import Ints
 from namelore.training.passages import Passages
 from namelore.training.suggesting import Selector
 
 HELD_OUT_EVERY = 5
 MOST_HELD_OUT = 300
+
+
+def set_aside(passages: Passages) -> Ints:
+    """The passages to score on. Keys are hashes of text, so this random choice is the same in every run."""
+    return np.argsort(passages.keys)[: min(len(passages.keys) // HELD_OUT_EVERY, MOST_HELD_OUT)]
 
 
 class PassageQueue:
@@ -21,9 +27,7 @@ class PassageQueue:
         self._keys = list(map(key_of, passages.keys.tolist()))
         self.numbers = {key: number for number, key in enumerate(self._keys)}
         self._taken = passages.found_in(known)
-        # A key is a hash of the text, so this choice is a random one that every run repeats.
-        size = min(len(self._keys) // HELD_OUT_EVERY, MOST_HELD_OUT)
-        chosen = np.argsort(passages.keys)[:size]
+        chosen = set_aside(passages)
         self.reserved = {self._keys[number]: number for number in chosen.tolist()}
         """The passages that are set aside for scoring, in the order in which they are shown."""
         self._untouched = [key for key, number in self.reserved.items() if not self._taken[number]][::-1]

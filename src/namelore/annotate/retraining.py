@@ -27,6 +27,8 @@ from namelore.training.inputs import TrainOptions
 from namelore.training.passages import Passages
 from namelore.training.suggesting import Selector
 
+SELF_TRAINING_CHARACTERS = 60_000
+"""Enough to help a model of few labels, and little enough to train in seconds."""
 LACKS_TORCH = (
     'The "train" extra is not installed, so the model is a CRF. It learns no nested entities, knows nothing '
     'to begin with, and needs more labels. In namelore\'s source folder, run: pip install ".[train]"'
@@ -49,6 +51,8 @@ class TrainingSetup:
     arch: str
     data: Sequence[Document]
     passages: Passages
+    raw: Sequence[str]
+    """A little text for a round of self-training. None of it is held out."""
 
     def selector(self, tagger: Tagger) -> Selector:
         selector = Selector(tagger, self.passages.strings())
@@ -59,10 +63,14 @@ class TrainingSetup:
         inputs = self.inputs
         given = read_model(inputs.model) if inputs.model not in (None, LOOKUP) else None
         is_same = given and given.data and given.data.metadata.arch == self.arch
-        start = inputs.model if is_same and architecture(self.arch).can_warm_start else None
+        can_warm_start, labelled = architecture(self.arch).can_warm_start, [*self.data, *documents]
+        start = inputs.model if is_same and can_warm_start else None
+        has_few = sum(len(document.text) for document in labelled) < sum(map(len, self.raw)) / 2
         tagger = train(
-            [*self.data, *documents], names=inputs.names, start=start, arch=self.arch, options=inputs.options
-        )
+            labelled, names=inputs.names, start=start, arch=self.arch, options=inputs.options,
+            raw=list(map(Document, self.raw)) if has_few and can_warm_start else (),
+            config={"raw": {"rounds": 1}},
+        )  # fmt: skip
         if given is None or start:
             return tagger
         lists = (own.with_sources(replace(s, channel=None) for s in own.sources) for own in given.lists)

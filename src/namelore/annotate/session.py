@@ -2,7 +2,7 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import compress, count
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,8 +10,14 @@ from msgspec.structs import replace
 from namelore.annotate import messages
 from namelore.annotate.curve import Answers, LearningCurve, spans_of
 from namelore.annotate.inputs import AnnotationInputs, first_tagger, read_raw
-from namelore.annotate.ordering import PassageQueue
-from namelore.annotate.retraining import Retrained, Retrainer, TrainingSetup, choose_architecture
+from namelore.annotate.ordering import PassageQueue, set_aside
+from namelore.annotate.retraining import (
+    SELF_TRAINING_CHARACTERS,
+    Retrained,
+    Retrainer,
+    TrainingSetup,
+    choose_architecture,
+)
 from namelore.annotate.showing import surroundings, token_offsets
 from namelore.annotate.store import HELD_OUT, SKIPPED, LabelStore, revision_of
 from namelore.core.document import Document, Entity
@@ -21,6 +27,7 @@ from namelore.core.errors import NameloreError
 from namelore.gazetteer.live import Gazetteer
 from namelore.pipeline.tagger import Tagger
 from namelore.server.edits import Edits
+from namelore.training.raw import sample
 
 FEWEST_PASSAGES = 3
 """Before a model is trained."""
@@ -42,7 +49,10 @@ class AnnotationSession:
         self.palette = Palette(self.labels)
         self._spellings = {label.casefold(): label for label in self.labels}
         self._passages, self._sources = read_raw(inputs)
-        self._setup = TrainingSetup(inputs, self.arch, data, self._passages)
+        is_free = ~self._passages.found_in([record.text for record in earlier])
+        is_free[set_aside(self._passages)] = False
+        raw = sample(list(compress(self._passages.strings(), is_free)), SELF_TRAINING_CHARACTERS, 0)
+        self._setup = TrainingSetup(inputs, self.arch, data, self._passages, raw)
         self._first, selector = self.tagger, self._setup.selector(self.tagger)
         self._queue = PassageQueue(self._passages, selector, [each.text for each in earlier])
         self._queue.use(selector, self.store.records)
