@@ -128,6 +128,7 @@ def test_ids_are_found_by_part_of_a_name_or_by_themselves(annotate, names):
         ("aval", "ORG", "O1 L1"),
         ("تهر", None, "L2"),
         ("o1", None, "O1"),
+        ("bank OF a", None, "O1"),
     ]:
         assert [each["id"] for each in ask(client, "/names/search", query=query, label=label)] == ids.split()
 
@@ -193,3 +194,11 @@ def test_the_command_holds_its_file_and_a_kill_loses_nothing(tmp_path, cli, stor
         process.stderr.read()  # It ends only when the training process has gone too.
     assert [record["text"] for record in stored()] == [passage["text"]]
     assert namelore.train(tmp_path / "labels.jsonl", arch="crf").labels == ["TRIP"]
+
+
+def test_searches_take_arabic_and_persian_forms_of_a_letter_alike(annotate):
+    client = annotate("علي به كيش رفت", labels=["LOC"])
+    client.edit("/names", {"name": "جزيره كيش", "label": "LOC", "id": "K"})
+    ask(client, "/decide", **deciding(ask(client, "/passage")["passage"]))
+    assert [each["id"] for each in ask(client, "/names/search", query="کیش")] == ["K"]
+    assert [ask(client, "/earlier", query=query)["total"] for query in ("کیش", "قشم")] == [1, 0]

@@ -9,6 +9,8 @@ import numpy as np
 from namelore.annotate.messages import FoundName, SearchQuery
 from namelore.gazetteer.index import Entry
 from namelore.pipeline.tagger import Tagger
+from namelore.text.characters import fold
+from namelore.text.languages import SAME_AS
 
 _MOST_HITS = 2000
 """For each index. A query of a letter or two is in most names."""
@@ -34,9 +36,7 @@ def search_names(tagger: Tagger, wanted: SearchQuery) -> list[FoundName]:
 
 def _holding(tagger: Tagger, query: str) -> Iterator[Entry]:
     """The entries whose name or ID holds the query."""
-    # In bytes, only ASCII letters match in either case.
-    spellings = {query, query.lower(), query.title(), query.upper()} if not query.isascii() else {query}
-    pattern = re.compile(b"|".join(re.escape(each.encode()) for each in spellings), re.IGNORECASE)
+    pattern = re.compile(b"".join(map(_any_form, query)))
     for index, removals in tagger.names.snapshot().segments:
         if index.has_ids:
             hits = [match.span() for match in islice(pattern.finditer(index.text.data), _MOST_HITS)]
@@ -44,3 +44,10 @@ def _holding(tagger: Tagger, query: str) -> Iterator[Entry]:
             rows = index.text_offsets.searchsorted(starts, "right") - 1
             rows = rows[(ends <= index.text_offsets[rows + 1]) & (removals[rows] == 0)]
             yield from map(index.entry, np.flatnonzero(np.isin(index.search.rows, rows)).tolist())
+
+
+def _any_form(character: str) -> bytes:
+    """A pattern for a character's UTF-8, in either case and in its regional variants."""
+    plain = fold(character) or character
+    forms = {character, character.lower(), character.upper(), plain, *SAME_AS.get(plain, "")}
+    return b"(?:%s)" % b"|".join(re.escape(form.encode()) for form in forms)

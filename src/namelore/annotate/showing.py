@@ -1,6 +1,7 @@
 """Passages as the page shows them."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from namelore.annotate.messages import EarlierPassage, EarlierPassages, SearchQu
 from namelore.core.document import Document
 from namelore.core.drawing.html import draw_text
 from namelore.core.drawing.layout import Palette
+from namelore.text.characters import fold
 from namelore.text.tokens import tokenise
 from namelore.training.passages import Passages
 
 _SURROUNDINGS, _EXCERPT = 240, 200
 """In characters."""
+_fold = cache(fold)
 
 
 def token_offsets(text: str) -> list[tuple[int, int]]:
@@ -37,13 +40,18 @@ def surroundings(passages: Passages, number: int | None) -> tuple[str, str]:
     return first and draw_text(first, [], Palette()), last and draw_text(last, [], Palette())
 
 
+def _folded(text: str) -> str:
+    """Without case, spacing or the difference between Arabic and Persian forms of a letter."""
+    return "".join(map(_fold, text.replace("\u200c", "")))
+
+
 def find_earlier(records: Mapping[str, Document], wanted: SearchQuery, palette: Palette) -> EarlierPassages:
     """The decided passages that have some words, and an entity of some label."""
-    query = wanted.query.strip().casefold()
+    query = _folded(wanted.query)
     found = [
         (key, record)
         for key, record in reversed(list(records.items()))
-        if query in record.text.casefold()
+        if (not query or query in _folded(record.text))
         and (wanted.label is None or any(entity.label == wanted.label for entity in record.entities))
     ]
     shown = []

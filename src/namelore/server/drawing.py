@@ -1,15 +1,12 @@
 """What the page shows for a text: the text with its entities marked, and a table of them."""
 
-import re
 from collections.abc import Iterable
 
 from namelore.core.document import Document, Entity
-from namelore.core.drawing.html import as_text, chip, draw_text
+from namelore.core.drawing.html import as_phrase, as_text, chip, draw_text
 from namelore.core.drawing.layout import Palette, evidence, refusal, turned_down
 
 MOST_ROWS = 500
-_QUOTED = re.compile("&quot;([^<]*?)&quot;")
-"""A name within a reason. It may run the other way."""
 _HEADER = "<tr><th>Name</th><th>Label</th><th>Score</th><th>IDs</th><th>Why</th></tr>"
 
 
@@ -30,17 +27,17 @@ def draw(document: Document, labels: Iterable[str]) -> str:
 
 def _row(entity: Entity, is_refused: bool, palette: Palette) -> str:
     reasons = list(
-        map(as_text, evidence(Entity(entity.start, entity.end, entity.text, entity.label, why=entity.why)))
+        map(as_phrase, evidence(Entity(entity.start, entity.end, entity.text, entity.label, why=entity.why)))
     )
     if not entity.listed:
         reasons.insert(0, "in no list")
     if is_refused:
-        reasons.insert(0, f"<b>{as_text(refusal(entity))}</b>")
+        reasons.insert(0, f"<b>{as_phrase(refusal(entity))}</b>")
     cells = (
         f'<button class="link" title="Edit this name"><bdi>{as_text(entity.text)}</bdi></button>',
         chip(entity.label, palette),
         f"{entity.score:.2f}",
         ", ".join(f"<bdi>{as_text(each)}</bdi>" for each in entity.ids or ()),
-        "; ".join(_QUOTED.sub(r"&quot;<bdi>\1</bdi>&quot;", reason) for reason in reasons),
+        "; ".join(reasons),
     )
     return f'<tr class="{"refused" if is_refused else "found"}"><td>{"</td><td>".join(cells)}</td></tr>'

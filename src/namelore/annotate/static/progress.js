@@ -1,5 +1,5 @@
 // The learning curve, the state of training, and saving the model.
-import { counted, element, isolated, make, number } from "./client.js";
+import { counted, element, make, number } from "./client.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [300, 150, 28, 10, 8, 20];
 const [FEWEST_ENTITIES, ENOUGH_ENTITIES] = [5, 50]; // Held out: to draw a curve, and to trust it.
@@ -53,7 +53,7 @@ export function showProgress(progress) {
   const { accepted, skipped, saved } = progress;
   const curve = progress.curve.filter((point) => point.entities >= FEWEST_ENTITIES);
   const last = curve.at(-1);
-  element("tally").textContent = `${number(accepted)} accepted${skipped ? `, ${number(skipped)} skipped` : ""}, in ${isolated(progress.file)}`;
+  element("tally").textContent = `${number(accepted)} accepted${skipped ? `, ${number(skipped)} skipped` : ""}, in ${progress.file}`;
   const drawn = JSON.stringify([curve, progress.held_out]);
   if (element("curve").dataset.drawn !== drawn) {
     element("curve").dataset.drawn = drawn;
@@ -64,6 +64,6 @@ export function showProgress(progress) {
   element("training").textContent = trainingState(progress);
   element("notes").replaceChildren(...progress.notes.map((note) => make("p", {}, note)));
   element("save").disabled = progress.learnt_from === null;
-  const where = !saved ? "" : `${progress.is_saved ? "Saved" : "An earlier model is saved"} in ${isolated(saved)}`;
+  const where = !saved ? "" : `${progress.is_saved ? "Saved" : "An earlier model is saved"} in ${saved}`;
   if (element("saved").textContent !== where) element("saved").textContent = where;
 }

@@ -6,6 +6,8 @@ import unicodedata
 _RIGHT_TO_LEFT = re.compile(
     "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
 )
+FOREIGN_RUN = re.compile(rf"{_RIGHT_TO_LEFT.pattern}(?:[\s\u200c]*{_RIGHT_TO_LEFT.pattern})*")
+"""Right-to-left words in a row. In an English phrase, two such runs would change places."""
 _WORD = re.compile(r"[^\W\d_]+")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _CAPITALISED = 0.25

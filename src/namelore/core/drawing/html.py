@@ -15,15 +15,24 @@ from importlib.resources import files
 from typing import IO
 
 from namelore.core.document import Document, Entity
-from namelore.core.drawing.bidi import label_side, line_directions
+from namelore.core.drawing.bidi import FOREIGN_RUN, label_side, line_directions
 from namelore.core.drawing.layout import Mark, Palette, cut, evidence, refusal, turned_down
 
+_CITED = re.compile(f'("[^"]*"|{FOREIGN_RUN.pattern})')
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def as_text(value: object) -> str:
     """A user's value, fit to stand in an element or a quoted attribute."""
     return _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", escape(str(value)))
+
+
+def as_phrase(phrase: str) -> str:
+    """An English phrase that cites a user's names, each of which keeps its place and its own direction."""
+    parts = _CITED.split(phrase)
+    return "".join(
+        f"<bdi>{as_text(part)}</bdi>" if at % 2 else as_text(part) for at, part in enumerate(parts)
+    )
 
 
 @cache
@@ -119,9 +128,9 @@ def _tooltip(entity: Entity) -> str:
 def _draw(document: Document, palette: Palette) -> str:
     refused = turned_down(document)
     explained = [(entity, "") for entity in document.entities if entity.why]
-    explained += [(entity, f" ({as_text(refusal(entity))})") for entity in refused]
+    explained += [(entity, f" ({as_phrase(refusal(entity))})") for entity in refused]
     items = "".join(
-        f"<li><bdi><b>{as_text(entity.text)}</b></bdi>{status}: {as_text(_summary(entity))}</li>"
+        f"<li><bdi><b>{as_text(entity.text)}</b></bdi>{status}: {as_phrase(_summary(entity))}</li>"
         for entity, status in explained
     )
     notes = f'<ul class="evidence faint">{items}</ul>' if items else ""

@@ -38,7 +38,7 @@ function effectOn({ name, policy }) {
     const linked = ids.length ? `, with ${ids.length > 1 ? "IDs" : "ID"} ${ids.join(", ")}` : "";
     return `In this text it is ${!policy || policy === "never" ? "still " : ""}tagged as ${labels}${linked}.`;
   }
-  if (refused.length && policy !== "never") return `In this text it is still turned down: ${refused[0].why.detail}.`;
+  if (refused.length && policy !== "never") return `In this text it is still turned down: ${refused[0].why.detail.replace(/"[^"]*"/g, isolated)}.`;
 }
 
 async function showLabels() {
