@@ -174,7 +174,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--passages", type=int, default=50)
     parser.add_argument(
-        "--pace", type=int, default=5, help="the user waits for the model once in so many passages"
+        "--pace", type=int, default=10, help="the user waits for the model once in so many passages"
     )
     parser.add_argument("--no-lists", action="store_true")
     given = parser.parse_args()

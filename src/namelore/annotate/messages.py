@@ -108,7 +108,7 @@ class LabellingProgress(Struct):
     """The passages behind the newest model, or None before the first."""
     is_training: bool
     is_suggesting: bool
-    """Whether the newest model marks the passages. It does not while the first one scores higher."""
+    """Whether the newest model marks the passages. It does only while it beats the first tagger."""
     saved: str | None
     """The folder to which a model was saved."""
     is_saved: bool

@@ -37,6 +37,11 @@ class ChangedElsewhere(NameloreError):
     """A decision was made on a passage as it no longer is."""
 
 
+def _with_own_lists(tagger: Tagger) -> Tagger:
+    """A copy whose lists can be edited apart from the original's."""
+    return Tagger(tagger.model, Gazetteer(tagger.names.indexes()), tagger.options)
+
+
 class AnnotationSession:
     """Once it is made, use it only on its `thread`, where the new models arrive too."""
 
@@ -53,7 +58,7 @@ class AnnotationSession:
         is_free[set_aside(self._passages)] = False
         raw = sample(list(compress(self._passages.strings(), is_free)), SELF_TRAINING_CHARACTERS, 0)
         self._setup = TrainingSetup(inputs, self.arch, data, self._passages, raw)
-        self._first, selector = self.tagger, self._setup.selector(self.tagger)
+        self._first, selector = _with_own_lists(self.tagger), self._setup.selector(self.tagger)
         self._queue = PassageQueue(self._passages, selector, [each.text for each in earlier])
         self._queue.use(selector, self.store.records)
         self._reserved = {key: self._passages.string(number) for key, number in self._queue.reserved.items()}
@@ -65,7 +70,7 @@ class AnnotationSession:
         self._newest: Retrained | None = None
         self._failure: str | None = None
         self._saved: Path | None = None
-        self._is_saved, self._save_until = False, 0
+        self._is_suggesting, self._is_saved, self._save_until = False, False, 0
         self.thread = ThreadPoolExecutor(1, "namelore-annotate")
         self._retrainer = Retrainer(self._setup, self._receive)
         self._retrain()
@@ -125,7 +130,7 @@ class AnnotationSession:
             [messages.LabelCount(label, self.palette.hue(label), counts[label]) for label in self.labels],
             accepted, len(records) - accepted, len(held_out), self._curve.score(held_out), self.arch,
             self._newest and self._newest.passages, self._retrainer.is_busy,
-            self.tagger is not self._first, str(self._saved.absolute()) if self._saved else None,
+            self._is_suggesting, str(self._saved.absolute()) if self._saved else None,
             self._is_saved, [*self.notes, *filter(None, [self._failure])], self.store.path.name,
         )  # fmt: skip
 
@@ -142,7 +147,7 @@ class AnnotationSession:
         path = self._saved or next(path for path in paths if not path.exists())
         newest = self._newest.tagger
         if newest is not self.tagger:  # Only the tagger in use has the edits.
-            newest = Tagger(newest.model, Gazetteer(newest.names.indexes()), newest.options)
+            newest = _with_own_lists(newest)
             for edit in self.tagger.names.edits():
                 newest.names.replay(edit)
         newest.save(path)
@@ -215,10 +220,9 @@ class AnnotationSession:
         self._curve.add(model.passages, answers)
         points = self._curve.score(self._labelled(held_out=True))
         # A model of a few passages may be worse than the model or the lists that the user brought.
-        is_first_better = points[0].f1 > points[-1].f1 if points else self._first.model is not None
-        if self.tagger is not self._first or not is_first_better:
-            self.edits.move_to(model.tagger.names)
-            self.tagger = model.tagger
+        self._is_suggesting = points[-1].f1 > points[0].f1 if points else self._first.model is None
+        self.tagger = model.tagger if self._is_suggesting else _with_own_lists(self._first)
+        self.edits.move_to(self.tagger.names)
         self._queue.use(model.selector, self.store.records)
         if must_save:
             try:

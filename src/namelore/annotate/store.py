@@ -104,6 +104,12 @@ class LabelStore:
             stream.write(as_lines(documents))
             stream.flush()
             os.fsync(stream.fileno())
+        with suppress(OSError):  # The renaming is on disk once the folder is. Windows cannot open a folder.
+            folder = os.open(self.path.resolve().parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
 
     def _drop_torn_line(self) -> None:
         """A power cut may leave the start of a last record, which was never reported as saved."""
