@@ -98,7 +98,7 @@ def test_selecting_in_mixed_direction_text_by_pointer_and_by_keys(page, annotate
     for key in ("ArrowLeft", "ArrowLeft", "Shift+ArrowLeft", "1"):
         page.keyboard.press(key)
     marked(page, "Ingrid Solberg")
-    page.keyboard.press("Escape")
+    page.click("h1")
     page.keyboard.press("2")
     page.mouse.click(*point(page, "خانه"))
     marked(page, "Ingrid Solberg", "کتاب\u200cخانه")

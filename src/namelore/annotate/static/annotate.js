@@ -237,6 +237,7 @@ const refresh = latest(async () => {
 });
 
 function onKey(event) {
+  if (event.code === "Escape" && !element("linker").open) event.target.blur(); // Back from a field to the keys.
   const isControl = event.target.closest("button, summary, a") && ["Enter", "Space"].includes(event.code);
   if (isControl || event.target.closest("input, select, dialog") || event.altKey || element("linker").open) return;
   const label = labels[LABEL_KEYS.indexOf(event.code.replace(/^(Digit|Numpad|Key)/, ""))]?.label;
@@ -270,6 +271,8 @@ const clicks = {
 };
 for (const [id, action] of Object.entries(clicks)) element(id).onclick = (event) => event.detail < 2 && action();
 addEventListener("keydown", onKey);
+// A click elsewhere hides the selection, which must then not be marked by the next label key.
+addEventListener("pointerdown", (event) => event.target.closest("#labels") || selector.clear(), true);
 // A button that kept the focus after a click would take Enter and Space for itself.
 addEventListener("click", (event) => event.detail && event.target.closest("button, summary")?.blur());
 
