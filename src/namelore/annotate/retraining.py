@@ -3,8 +3,9 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stderr, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from io import StringIO
@@ -18,6 +19,7 @@ from namelore.api.training import train
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.workers import spawn
+from namelore.gazetteer.index import Index
 from namelore.gazetteer.live import Gazetteer
 from namelore.models.registry import DEFAULT, QUICKEST, architecture
 from namelore.models.saving import LOOKUP, read_model
@@ -41,6 +43,13 @@ def choose_architecture(wanted: str | None) -> tuple[str, list[str]]:
     if wanted and architecture(wanted).is_neural and not has_torch:
         trainer_for(TrainOptions(wanted))  # It names what is missing.
     return (wanted or DEFAULT, []) if wanted or has_torch else (QUICKEST, [LACKS_TORCH])
+
+
+def with_own_lists(tagger: Tagger, more: Iterable[Index] = ()) -> Tagger:
+    """A copy whose lists, with any more, can be edited apart from the original's."""
+    own = copy(tagger)
+    own.names = Gazetteer([*tagger.names.indexes(), *more])
+    return own
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,7 @@ class TrainingSetup:
         if given is None or start:
             return tagger
         lists = (own.with_sources(replace(s, channel=None) for s in own.sources) for own in given.lists)
-        return Tagger(tagger.model, Gazetteer([*tagger.names.indexes(), *lists]), tagger.options)
+        return with_own_lists(tagger, lists)
 
 
 class Retrained(NamedTuple):

@@ -17,6 +17,7 @@ from namelore.annotate.retraining import (
     Retrainer,
     TrainingSetup,
     choose_architecture,
+    with_own_lists,
 )
 from namelore.annotate.showing import surroundings, token_offsets
 from namelore.annotate.store import HELD_OUT, SKIPPED, LabelStore, revision_of
@@ -24,7 +25,6 @@ from namelore.core.document import Document, Entity
 from namelore.core.drawing.html import draw_text
 from namelore.core.drawing.layout import Palette
 from namelore.core.errors import NameloreError
-from namelore.gazetteer.live import Gazetteer
 from namelore.pipeline.tagger import Tagger
 from namelore.server.edits import Edits
 from namelore.training.raw import sample
@@ -35,11 +35,6 @@ FEWEST_PASSAGES = 3
 
 class ChangedElsewhere(NameloreError):
     """A decision was made on a passage as it no longer is."""
-
-
-def _with_own_lists(tagger: Tagger) -> Tagger:
-    """A copy whose lists can be edited apart from the original's."""
-    return Tagger(tagger.model, Gazetteer(tagger.names.indexes()), tagger.options)
 
 
 class AnnotationSession:
@@ -58,7 +53,7 @@ class AnnotationSession:
         is_free[set_aside(self._passages)] = False
         raw = sample(list(compress(self._passages.strings(), is_free)), SELF_TRAINING_CHARACTERS, 0)
         self._setup = TrainingSetup(inputs, self.arch, data, self._passages, raw)
-        self._first, selector = _with_own_lists(self.tagger), self._setup.selector(self.tagger)
+        self._first, selector = with_own_lists(self.tagger), self._setup.selector(self.tagger)
         self._queue = PassageQueue(self._passages, selector, [each.text for each in earlier])
         self._queue.use(selector, self.store.records)
         self._reserved = {key: self._passages.string(number) for key, number in self._queue.reserved.items()}
@@ -147,7 +142,7 @@ class AnnotationSession:
         path = self._saved or next(path for path in paths if not path.exists())
         newest = self._newest.tagger
         if newest is not self.tagger:  # Only the tagger in use has the edits.
-            newest = _with_own_lists(newest)
+            newest = with_own_lists(newest)
             for edit in self.tagger.names.edits():
                 newest.names.replay(edit)
         newest.save(path)
@@ -221,7 +216,7 @@ class AnnotationSession:
         points = self._curve.score(self._labelled(held_out=True))
         # A model of a few passages may be worse than the model or the lists that the user brought.
         self._is_suggesting = points[-1].f1 > points[0].f1 if points else self._first.model is None
-        self.tagger = model.tagger if self._is_suggesting else _with_own_lists(self._first)
+        self.tagger = model.tagger if self._is_suggesting else with_own_lists(self._first)
         self.edits.move_to(self.tagger.names)
         self._queue.use(model.selector, self.store.records)
         if must_save:
