@@ -17,11 +17,14 @@ from namelore.core.files import FilePath
 from namelore.core.kernels import SEED, Array, Floats, Ints, kernel, key_table, mix, offsets_of, widen
 from namelore.formats.lists import Names
 from namelore.gazetteer.bloom import bloom_filter
+from namelore.gazetteer.context import hash_context, join_context
 from namelore.gazetteer.variants import VariantTable, build_variants
+from namelore.gazetteer.word_table import WordTable, build_word_table, concept_keys
 from namelore.text.characters import RULES_VERSION
 from namelore.text.tokens import HALF_SPACE, INITIALS, Tokens, tokenise
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 had no context, variants or word table. The last two are then made at first use."""
 MAX_SOURCES = 0xFFFF
 MAX_TEXT_BYTES = 0xFFFFFFFF
 
@@ -81,6 +84,8 @@ class Index:
     weights: Floats
     """One for each row, or none at all."""
     has_ids: bool
+    context: Array
+    """(row, value): hashes of what the list's other columns hold, or 0."""
     derived: dict[str, Any] = field(default_factory=dict)
     """The tables that are made from the names, each at its first use unless the file had it."""
 
@@ -89,7 +94,9 @@ class Index:
 
     def entry(self, place: int) -> Entry:
         """The entry at a place in the sorted arrays."""
-        row, source = self.search.rows[place], self.sources[self.search.sources[place]]
+        return self.entry_of(self.search.rows[place], self.sources[self.search.sources[place]])
+
+    def entry_of(self, row: int, source: Source) -> Entry:
         text = self.text[self.text_offsets[row] : self.text_offsets[row + 1]].tobytes()
         name, _, identifier = text.decode(errors="surrogatepass").partition("\0")
         weight = float(self.weights[row]) if len(self.weights) else 0.0
@@ -103,6 +110,11 @@ class Index:
         text, offsets = self.text.tobytes(), self.text_offsets
         bounds = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
         return [text[start:end].partition(b"\0")[0].decode(errors="surrogatepass") for start, end in bounds]
+
+    def ids(self, rows: Ints) -> list[str]:
+        text, offsets = self.text.data, self.text_offsets
+        bounds = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
+        return [bytes(text[a:b]).partition(b"\0")[2].decode(errors="surrogatepass") for a, b in bounds]
 
     def tokenised(self, places: Ints) -> Iterator[tuple[Tokens, Ints]]:
         """The names at some places, in chunks."""
@@ -122,6 +134,16 @@ class Index:
             places = np.sort(self.row_places())
             self.derived["variants"] = build_variants(self.tokenised(places[places >= 0]))
         return cast(VariantTable, self.derived["variants"])
+
+    @property
+    def words(self) -> WordTable:
+        """Only for an index that has IDs. It holds the lists that have any."""
+        if "words" not in self.derived:
+            keys, sources = concept_keys(self.text, self.text_offsets), self.row_sources()
+            rows = np.flatnonzero(np.isin(sources, np.unique(sources[keys != 0])))
+            chunks = (tokens for tokens, _ in self.tokenised(self.row_places()[rows]))
+            self.derived["words"] = build_word_table(chunks, rows, keys, sources, self.context)
+        return cast(WordTable, self.derived["words"])
 
     def row_sources(self) -> Ints:
         """Each row's source, or -1 for a row that was left out."""
@@ -145,8 +167,11 @@ class Index:
         offsets = offsets_of(lengths * ~removed_rows).astype(np.uint32)
         gone = np.bincount(self.row_sources()[removed_rows] + 1, minlength=len(self.sources) + 1)[1:].tolist()
         sources = tuple(replace(s, count=s.count - n) for s, n in zip(self.sources, gone, strict=True))
+        context = self.context * ~removed_rows[:, None]
         text = self.text[np.repeat(~removed_rows, lengths)]
-        return replace(self, sources=sources, search=search, text=text, text_offsets=offsets, derived={})
+        return replace(
+            self, sources=sources, search=search, text=text, text_offsets=offsets, context=context, derived={}
+        )
 
     def save(self, path: FilePath) -> None:
         metadata = {
@@ -156,6 +181,11 @@ class Index:
             "has_ids": self.has_ids,
         }
         rest = {"text": self.text, "text_offsets": self.text_offsets, "weights": self.weights}
+        rest["context"] = self.context
+        if len(self.text):
+            rest |= {f"variants.{name}": array for name, array in self.variants._asdict().items()}
+        if len(self.text) and self.has_ids:
+            rest |= {f"words.{name}": array for name, array in self.words._asdict().items()}
         write_arrays(path, metadata, dict(zip(_SAVED_AS, self.search, strict=True)) | rest)
 
 
@@ -174,7 +204,13 @@ def index_of(metadata: dict[str, Any], arrays: dict[str, Array], path: FilePath,
             raise NameloreError(f"{path}: built with other rules for tokens and keys. {remedy}")
         search = Search(*(arrays.pop(name) for name in _SAVED_AS))
         sources = msgspec.convert(metadata["sources"], tuple[Source, ...])
-        index = Index(sources, search, has_ids=bool(metadata["has_ids"]), **arrays)
+        derived = {
+            kind: table(*(arrays.pop(f"{kind}.{name}") for name in table._fields))
+            for kind, table in (("variants", VariantTable), ("words", WordTable))
+            if f"{kind}.{table._fields[0]}" in arrays
+        }
+        arrays.setdefault("context", np.zeros((max(len(arrays["text_offsets"]) - 1, 0), 0), np.uint32))
+        index = Index(sources, search, has_ids=bool(metadata["has_ids"]), derived=derived, **arrays)
     except (KeyError, TypeError, msgspec.ValidationError) as error:
         raise NameloreError(f"{path}: damaged ({error}). {remedy}") from error
     if not _is_consistent(index):
@@ -206,6 +242,9 @@ def _is_consistent(index: Index) -> bool:
         and (offsets[:-1] <= offsets[1:]).all()
         and len(index.weights) in (0, len(index))
         and buckets.max() <= len(keys)
+        and (index.context.dtype, index.context.shape[:-1]) == (np.uint32, (len(index),))
+        and ("variants" not in index.derived or index.variants.fits(len(keys)))
+        and ("words" not in index.derived or index.words.fits(len(index), len(index.sources), index.context))
         and (not len(keys) or (rows.max() < len(index) and sources.max() < len(index.sources)))
     )
 
@@ -272,7 +311,9 @@ def _join(parts: list[Array], dtype: type) -> Array:
 def build_index(chunks: Iterable[tuple[str, Names]]) -> Index:
     """Index chunks of entries, each given with the name of its list."""
     numbers: dict[tuple[str, str], int] = {}
-    keys, rows, casings, prefixes, sources, texts, lengths, weights = (list[Array]() for _ in range(8))
+    keys, rows, casings, prefixes, sources, texts, lengths, weights, contexts = (
+        list[Array]() for _ in range(9)
+    )
     count, has_ids = 0, False
     for origin, chunk in chunks:
         spellings, begun = _spell(tokenise(chunk.names))
@@ -292,6 +333,7 @@ def build_index(chunks: Iterable[tuple[str, Names]]) -> Index:
         if sum(map(len, texts)) > MAX_TEXT_BYTES:
             raise NameloreError(f"{origin}: over 4 GB of names and IDs. Build several indexes.")
         weights.append(np.array(chunk.weights or np.zeros(len(length)), np.float32))
+        contexts.append(hash_context(chunk.context or (), len(length)))
         count, has_ids = count + len(length), has_ids or any(chunk.ids or ())
 
     bloom = bloom_filter(keys, prefixes)
@@ -307,6 +349,7 @@ def build_index(chunks: Iterable[tuple[str, Names]]) -> Index:
         offsets_of(_join(lengths, np.int64)).astype(np.uint32),
         weight if weight.any() else weight[:0].copy(),
         has_ids,
+        join_context(contexts),
     )
 
 

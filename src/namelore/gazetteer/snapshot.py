@@ -13,8 +13,8 @@ from namelore.gazetteer.variant_matching import Text, find_variants, yielding
 from namelore.text.loose import ALPHABET, loosen
 from namelore.text.tokens import IN_WORD, Tokens
 
-_PLACE_BITS = 40
-_MAX_REMEMBERED_IDS = 100_000
+PLACE_BITS = 40
+"""A place is a segment's number, shifted by so many bits, and a position in that segment."""
 
 
 class Segment(NamedTuple):
@@ -36,12 +36,14 @@ class Snapshot:
         self.has_weights = any(len(index.weights) for index, _ in segments)
         self._first_sources = offsets_of([len(index.sources) for index, _ in segments])
         self._may_vary = np.array([source.policy != "never" for source in self.sources], np.bool_)
-        self._ids: dict[tuple[int, ...], list[str]] = {}
 
-    def match(self, tokens: Tokens, opens_sentence: Flags, *, variants: bool | Flags = False) -> Matches:
+    def match(
+        self, tokens: Tokens, opens_sentence: Flags, *, variants: bool | Flags = False, every: bool = False
+    ) -> Matches:
         """Every match, in order of start and then end. Sources are places in `self.sources`.
 
         `variants` asks for other spellings too, of all sources or of those flagged. No list blocks a variant.
+        With `every`, variants do not give way to exact matches.
         """
         wanted = self._may_vary & variants
         text = Text(tokens, loosen(tokens), opens_sentence, ALPHABET) if wanted.any() else None
@@ -57,7 +59,7 @@ class Snapshot:
         if len(exact) > 2 or varied:
             found = np.concatenate(exact + varied, axis=1)
             found = found.take(np.argsort(span_codes(found[0], found[1]), kind="stable"), axis=1)
-        if text and varied:
+        if text and varied and not every:
             found = found.compress(~yielding(found, text.loose.hashes), axis=1)
         matches = Matches(*found)
         if variants is not False and (in_word := tokens.layout == IN_WORD).any():
@@ -68,31 +70,19 @@ class Snapshot:
         """A segment's matches, if it has any, with the snapshot's numbers for their sources and places."""
         if number:
             found[2] += self._first_sources[number]
-            found[4] += number << _PLACE_BITS
+            found[4] += number << PLACE_BITS
         return [found] if found.size else []
 
     def entries(self, place: int) -> Iterator[Entry]:
         """The entries that a match stands for."""
-        index, removals = self.segments[place >> _PLACE_BITS]
+        index, removals = self.segments[place >> PLACE_BITS]
         _, keys, _, rows, sources, casings = index.search
-        first = place & (1 << _PLACE_BITS) - 1
+        first = place & (1 << PLACE_BITS) - 1
         for at in range(first, len(keys)):
             if keys[at] != keys[first] or sources[at] != sources[first] or casings[at] != casings[first]:
                 break
             if not 0 < removals[rows[at]] <= self.version:
                 yield index.entry(at)
-
-    def ids(self, places: tuple[int, ...]) -> list[str]:
-        """The distinct IDs of some matches' entries, the heaviest first and otherwise as listed."""
-        known = self._ids.get(places)
-        if known is None:
-            if len(self._ids) > _MAX_REMEMBERED_IDS:
-                self._ids = {}
-            entries = sorted(
-                (entry for place in places for entry in self.entries(place)), key=lambda e: -e.weight
-            )
-            known = self._ids[places] = list(dict.fromkeys(entry.id for entry in entries if entry.id))
-        return known
 
     def weights(self, places: Ints) -> Array:
         """The weight of each match's heaviest entry."""

@@ -69,3 +69,15 @@ ATTACHED_AFTER = (
     "와의 과의 부터 까지 보다 처럼 한테 께서 이다 입니다 이나 이랑 랑 로부터 으로부터"
 )
 """Particles that Persian and Korean write as part of the word before."""
+
+OPENS_ANY_ABBREVIATION, ENDS_ANY_ABBREVIATION = (
+    tuple(map(ord, "([{（［【")),
+    tuple(map(ord, ")]},;）］】，；")),
+)
+ANY_QUOTES, ENDS_LONG_FORM = tuple(map(ord, "\"'“”‘’„«»「」")), tuple(map(ord, ".,;:!?。"))
+METHOD_NOUNS = (
+    "analysis scale score index test assay questionnaire inventory rating ratio rate interval deviation error "
+    "curve method model survey trial study criteria examination imaging spectrometry chromatography"
+)
+"""A term that ends in one of these names a method or a measure, and so does its abbreviation."""
+PERSON_LABELS = "per pers person people name author employee staff customer contact patient"

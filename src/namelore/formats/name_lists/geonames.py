@@ -28,22 +28,25 @@ def entries(source: Input) -> Iterator[NameRow]:
     source.notes.took("name", "GeoNames' names and their variants")
     source.notes.took("ID", "geonameid")
     source.notes.took("weight", "any population")
-    source.notes.took("left", "the other fields")
+    source.notes.took("left", "the other fields, of which country and region are context")
     for line in source.tracked_lines():
         cells = line.split("\t")
         if _PLACE.fullmatch(line):
             names = dict.fromkeys(filter(None, [cells[1], cells[2], *cells[3].split(",")]))
-            yield from (NameRow(source.line, name, "", cells[0], float(cells[14] or 0)) for name in names)
+            weight, context = float(cells[14] or 0), (cells[8], cells[10])
+            yield from (NameRow(source.line, name, "", cells[0], weight, context) for name in names)
         elif _ALTERNATE.fullmatch(line):
             if cells[2] in _NOT_LANGUAGES:
                 source.note("links and codes skipped")
             else:
                 yield NameRow(source.line, cells[3], "", cells[1])
         elif _COUNTRY.fullmatch(line):
-            yield NameRow(source.line, cells[4], "", cells[16], float(cells[7] or 0))
+            yield NameRow(source.line, cells[4], "", cells[16], float(cells[7] or 0), cells[:1])
         elif _DIVISION.fullmatch(line):
             yield from (
-                NameRow(source.line, name, "", cells[3]) for name in dict.fromkeys(cells[1:3]) if name
+                NameRow(source.line, name, "", cells[3], None, cells[0].split(".")[:2])
+                for name in dict.fromkeys(cells[1:3])
+                if name
             )
         elif line.strip() and line[0] != "#":
             source.reject(

@@ -38,6 +38,7 @@ _OTHER_HEADERS = _ORGANISATIONS + _phrases(
 _HEADERS = {*_OTHER_HEADERS, *(header for headers in USUAL.values() for header in headers)}
 _RELATED = _phrases("parent owner manager country state region city category type class group source user")
 """In a column such as "parent id", the IDs are those of something else."""
+_MOST_CONTEXT = 12
 _DIGIT = re.compile(r"\d")
 _CODE = re.compile(r"\S*[\d_:/]\S*|[A-Z.]+(?:-\S+)?")
 _LETTERED_CODE = re.compile(r"[A-Za-z]\S*\d\S*")
@@ -61,6 +62,12 @@ class Columns:
         """The columns that have no role."""
         taken = {self.name, self.label, self.id, self.weight, *self.aliases}
         return [at for at in range(len(self.header)) if at not in taken]
+
+    @property
+    def context(self) -> list[int]:
+        """Of those, the ones that linking compares with the text. A label that is overridden tells nothing."""
+        left = [] if self.id is None else self.left
+        return [at for at in left if header_words(self.header[at]) not in ("label", "labels")][:_MOST_CONTEXT]
 
     def title(self, at: int) -> str:
         return quote(self.header[at], 30) if self.header[at] else f"column {at + 1}"

@@ -54,6 +54,7 @@ class _RowReader:
         columns.report(source)
         self.source, self.columns, header = source, columns, columns.header
         self.has_id_lists = columns.id is not None and header_words(header[columns.id]).endswith("s")
+        self.context = columns.context
         self.weights = WeightColumn(source, "" if columns.weight is None else header[columns.weight])
         self.aliases = {
             at: AliasColumn(source, header[at], [row[at] for row in sample if at < len(row)])
@@ -70,8 +71,9 @@ class _RowReader:
         cell = None if columns.id is None else cells[columns.id]
         is_packed = isinstance(cell, str) and _MAY_BE_SEVERAL.search(cell)
         ids = split_ids(str(cell), self.has_id_lists) if is_packed else self._members(cells, columns.id)
+        context = [cell_text(cells[at]) for at in self.context]
         for name, label, id_ in product(*map(_distinct, (names, self._members(cells, columns.label), ids))):
-            yield NameRow(line, name, label, id_, weight)
+            yield NameRow(line, name, label, id_, weight, context)
 
     def _members(self, cells: Sequence[object], at: int | None) -> list[str]:
         if at is None:
@@ -166,7 +168,8 @@ def read_name_table(source: Input, label: str | None) -> Iterator[Names]:
             yield from chunk_entries(source, chain.from_iterable(entries), label)
         else:
             labels = label or _column(rows, columns.label or 0)
-            yield make_names(source, lines, _column(rows, columns.name), labels, ids, weights)
+            context = [_column(rows, at) for at in reader.context]
+            yield make_names(source, lines, _column(rows, columns.name), labels, ids, weights, context)
     reader.weights.finish()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import compress, islice, zip_longest
 from typing import NamedTuple
 
 from namelore.formats.inputs.source import Input, quote
@@ -27,6 +27,8 @@ class Names:
     """"" where a row has none."""
     weights: list[float] | None = None
     """0 where a row has none."""
+    context: list[list[str]] | None = None
+    """The list's other columns, if it has IDs."""
 
 
 class NameRow(NamedTuple):
@@ -35,6 +37,7 @@ class NameRow(NamedTuple):
     label: str = ""
     id: str = ""
     weight: float | None = None
+    context: Sequence[str] = ()
 
 
 def make_names(
@@ -44,6 +47,7 @@ def make_names(
     labels: str | list[str],
     ids: list[str] | None = None,
     weights: list[float] | None = None,
+    context: list[list[str]] | None = None,
 ) -> Names:
     """Check a chunk, and leave out its blank names. `labels` is one for all rows, or one for each."""
     kept = list(map(str.strip, names))
@@ -65,18 +69,22 @@ def make_names(
         labels = labels if isinstance(labels, str) else list(compress(labels, kept))
         ids = ids and list(compress(ids, kept))
         weights = weights and list(compress(weights, kept))
+        context = context and [list(compress(column, kept)) for column in context]
         kept = list(filter(None, kept))
     labels = [labels] * len(kept) if isinstance(labels, str) else labels
-    return Names(kept, labels, ids if ids and any(ids) else None, weights)
+    if not ids or not any(ids):
+        ids = context = None
+    return Names(kept, labels, ids, weights, context or None)
 
 
 def chunk_entries(source: Input, entries: Iterator[NameRow], label: str | None) -> Iterator[Names]:
     while chunk := list(islice(entries, CHUNK)):
-        lines, names, labels, ids, weights = zip(*chunk, strict=True)
+        lines, names, labels, ids, weights, others = zip(*chunk, strict=True)
+        context = list(map(list, zip_longest(*others, fillvalue="")))
         has_weights = any(weight is not None for weight in weights)
         numbers = [weight or 0.0 for weight in weights] if has_weights else None
         line = source.line
-        yield make_names(source, lines, names, label or list(labels), list(ids), numbers)
+        yield make_names(source, lines, names, label or list(labels), list(ids), numbers, context)
         source.line = line
 
 

@@ -1,0 +1,272 @@
+"""Linking tasks made up from open name lists, for `train_ranker.py`. Each is (list entries, documents)."""
+
+import csv
+import gzip
+import random
+from collections import defaultdict
+from itertools import accumulate
+
+from namelore import Document, Entity
+from namelore.formats.lists import Names
+
+LEGAL = [
+    "Inc",
+    "Inc.",
+    "Corp",
+    "Corporation",
+    "Ltd",
+    "Co",
+    "plc",
+    "LLC",
+    "Group",
+    "Group Inc",
+    "Holdings",
+    "& Co",
+]
+GENERIC = {
+    *(form.lower() for form in LEGAL),
+    "company",
+    "technologies",
+    "systems",
+    "international",
+    "industries",
+}
+GENERIC |= {"platforms", "brands", "entertainment", "communications", "enterprises", "services", "financial"}
+ENDINGS = {  # Case endings of Slavic, Baltic and Germanic languages, by how the name ends.
+    "a": ["y", "i", "ie", "ę", "ą", "ou", "os", "ej"],
+    "e": ["ego", "ym", "em", "ach", "s", "n"],
+    "i": ["iego", "im", "iemu"],
+    "o": ["a", "em", "u"],
+    "y": ["ego", "ym", "ych", "ach"],
+    "а": ["ы", "и", "е", "у", "ой"],
+    "ь": ["и", "я", "ю", "ем"],
+    "я": ["и", "ю", "ей"],
+}
+MODIFIERS = [
+    "acute",
+    "severe",
+    "chronic",
+    "mild",
+    "recurrent",
+    "transient",
+    "progressive",
+    "bilateral",
+    "early",
+]
+
+
+def rows_of(path):
+    with gzip.open(path, "rt", encoding="utf-8-sig") as stream:
+        return list(csv.reader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def document(parts):
+    """From plain strings and (mention, ID or None)."""
+    text, entities = "", []
+    for part in parts:
+        if not isinstance(part, str):
+            part, id_ = part
+            entities.append(Entity(len(text), len(text) + len(part), part, "X", ids=[id_] if id_ else []))
+        text += part
+    return Document(text, entities)
+
+
+def names_of(entries):
+    names, ids = map(list, zip(*entries, strict=True))
+    return Names(names, ["X"] * len(names), ids)
+
+
+def misspelt(name, chance):
+    at = chance.randrange(1, max(len(name) - 1, 2))
+    letter = chance.choice("aeiouylnrstc")
+    edits = [
+        name[at + 1 :],
+        letter + name[at + 1 :],
+        letter + name[at:],
+        name[at : at + 2][::-1] + name[at + 2 :],
+    ]
+    return name[:at] + chance.choice(edits) if len(name) > 5 else name
+
+
+def inflected(name, chance):
+    def word(own):
+        if len(own) < 3 or not own.isalpha() or chance.random() < 0.2:
+            return own
+        if own[-1] in ENDINGS:
+            return own[:-1] + chance.choice(ENDINGS[own[-1]])
+        return own + chance.choice(
+            ["a", "u", "em", "ie", "owi", "s"] if own.isascii() or own[-1] < "а" else "ауеы"
+        )
+
+    return " ".join(map(word, name.split()))
+
+
+def person(name, chance):
+    words = name.split()
+    forms = [
+        name,
+        words[-1],
+        f"{words[0][0]}. {words[-1]}",
+        f"{words[0]} {chance.choice('ABEJM')}. {words[-1]}",
+    ]
+    forms += [
+        f"{chance.choice(['Mr', 'Dr.', 'Ms', 'President'])} {words[-1]}",
+        " ".join(words[::-1]),
+        name.lower(),
+    ]
+    forms += [misspelt(name, chance), inflected(name, chance), inflected(words[-1], chance)]
+    return chance.choices(forms, [3, 2, 1, 1, 0.5, 0.5, 0.5, 1, 2, 1])[0]
+
+
+def company(name, chance):
+    words = name.replace(",", "").split()
+    stem = list(words)
+    while len(stem) > 1 and stem[-1].lower() in GENERIC:
+        stem.pop()
+    bare, legal = " ".join(stem), chance.choice(LEGAL)
+    shorter = " ".join(stem[: max(len(stem) - 1, 1)])
+    forms = [name, bare, f"{bare} {legal}", f"{name} {legal}", shorter, stem[0], name.upper(), name.lower()]
+    forms += [
+        misspelt(name, chance),
+        inflected(name, chance),
+        f"{bare} {chance.choice(sorted(GENERIC)).title()} Inc",
+    ]
+    return chance.choices(forms, [3, 2, 3, 1, 1.5, 0.7, 0.3, 0.3, 0.7, 1.5, 0.7])[0]
+
+
+def place(name, chance):
+    return chance.choices([name, inflected(name, chance), misspelt(name, chance)], [2, 3, 0.7])[0]
+
+
+def term(name, chance):
+    name = name.lower()
+    return chance.choices([name, misspelt(name, chance), f"{chance.choice(MODIFIERS)} {name}"], [2, 1, 1])[0]
+
+
+def own_list(pool, vary, size, chance, mentions=400):
+    """A user's own list, and mentions of which many stand for names that it lacks, some of them similar."""
+    listed = chance.sample(pool, size)
+    ids = {name: str(number) for number, name in enumerate(listed)}
+    words = {word for name in listed for word in name.split()[:1] + name.split()[-1:]}
+    others = [name for name in chance.sample(pool, min(len(pool), 20_000)) if name not in ids]
+    alike = [name for name in others if not words.isdisjoint(name.split())] or others
+    documents = []
+    for _ in range(mentions):
+        name = chance.choice(chance.choices([listed, others, alike], [0.55, 0.3, 0.15])[0])
+        said = vary(name, chance)
+        again = [" and later ", (vary(name, chance), ids.get(name))] if chance.random() < 0.3 else []
+        documents.append(document([(said, ids.get(name) or ids.get(said)), *again]))
+    return names_of(ids.items()), documents
+
+
+def held_out_aliases(entries, chance, mentions, vary=None):
+    """A list less some names of IDs that have several, which become the mentions."""
+    by_id = defaultdict(list)
+    for name, id_ in entries:
+        by_id[id_].append(name)
+    several = [id_ for id_, names in by_id.items() if len(names) > 2]
+    documents = []
+    for id_ in chance.sample(several, min(mentions, len(several))):
+        name = by_id[id_].pop(chance.randrange(1, len(by_id[id_])))
+        name = " ".join(name.split(", ")[::-1]).lower() if vary else name
+        documents.append(document([(name, id_)]))
+        if vary:
+            documents.append(
+                document([(vary(" ".join(chance.choice(by_id[id_]).split(", ")[::-1]), chance), id_)])
+            )
+    return names_of((name, id_) for id_, names in by_id.items() for name in names), documents
+
+
+def local_news(rows, context, chance, articles):
+    """GeoNames with its regions as `context`: "codes", "names" or "parents". An article keeps to one region."""
+    first = {}
+    for row in rows:
+        first.setdefault(row[2], row)
+    aliases, regions, areas = defaultdict(list), defaultdict(list), {}
+    for row in rows:
+        aliases[row[2]] += [row[0]] if row[0].isascii() else []
+    for row in first.values():
+        if row[5] in ("country", "admin1"):
+            areas[row[6], row[7]] = row
+        elif row[7]:
+            regions[row[6], row[7]].append(row)
+    regions = {
+        key: own for key, own in regions.items() if key in areas and (key[0], "") in areas and len(own) > 20
+    }
+    keys, famous = (
+        list(regions),
+        [row for row in first.values() if float(row[3]) > 300_000 and row[5] != "admin2"],
+    )
+    shares = list(accumulate(len(regions[key]) * (6 if key[0] == "US" else 1) for key in keys))
+    fame = list(
+        accumulate(
+            float(row[3]) ** 0.8 * (0.1 if row[5] == "admin1" and row[6] != "US" else 1) for row in famous
+        )
+    )
+
+    def mention(row):
+        name = chance.choice(aliases[row[2]]) if chance.random() < 0.06 and aliases[row[2]] else row[0]
+        return name.removesuffix(" County") if chance.random() < 0.1 else name, row[2]
+
+    documents = []
+    for _ in range(articles):
+        key, parts = chance.choices(keys, cum_weights=shares)[0], []
+        sizes = [(float(row[3]) or 5000) ** 0.6 for row in regions[key]]
+        is_local = chance.random() < 0.7
+        for _ in range(chance.randint(1, 7)):
+            kind = chance.choices(
+                ["near", "region", "country", "famous"], [6, 1.2, 0.5, 1.5 if is_local else 30]
+            )[0]
+            row = {"region": areas[key], "country": areas[key[0], ""]}.get(kind)
+            row = (
+                row
+                or (
+                    chance.choices(regions[key], sizes)
+                    if kind == "near"
+                    else chance.choices(famous, cum_weights=fame)
+                )[0]
+            )
+            parts.append(mention(row))
+            if row[5] == "city" and (row[6], row[7]) in areas and chance.random() < 0.15:
+                area = areas[row[6], row[7]]
+                parts += [", ", area[0] if context == "names" and chance.random() < 0.5 else mention(area)]
+            parts.append(chance.choices([" was there and then ", ", ", " and "], [8, 1, 1])[0])
+        documents.append(document(parts))
+
+    def columns(row):
+        country, region = areas.get((row[6], "")), areas.get((row[6], row[7]))
+        if context == "parents":
+            parent = region if row is not region and row[5] not in ("admin1", "country") else country
+            return [parent[2] if parent and row[5] != "country" else ""]
+        return row[5:] if context == "codes" else [area[0] if area else "" for area in (country, region)]
+
+    context = list(map(list, zip(*map(columns, rows), strict=True)))
+    names, _, ids, weights = map(list, list(zip(*rows, strict=True))[:4])
+    return Names(names, ["X"] * len(names), ids, list(map(float, weights)), context), documents
+
+
+def made_up_tasks(data):
+    """Yield (name, names, documents, weight)."""
+    chance, folder = random.Random(0), data / "names"
+
+    def pool(file, test=lambda name: True):
+        names = {row[0].strip() for row in rows_of(folder / file) if row}
+        return sorted(name for name in names if 3 < len(name) < 50 and "(" not in name and test(name))
+
+    people = pool("en/wikidata-persons.txt.gz", lambda name: 1 < len(name.split()) < 4)
+    companies = pool("en/wikidata-companynames.txt.gz")
+    towns = pool("world/geonames.tsv.gz", lambda name: name.istitle() and max(name) < "ѐ")
+    drugs = pool("bio/pubchem.tsv.gz", lambda name: name.isalpha() and len(name) > 6)
+    for size in (3, 10, 30, 100, 300, 500, 1000, 3000, 10_000):
+        for name, own, vary, weight in (
+            ("people", people, person, 1), ("companies", companies, company, 1.5), ("towns", towns, place, 0.7),
+            ("drugs", drugs, term, 0.4),
+        ):  # fmt: skip
+            yield name, *own_list(own, vary, size, chance, min(100 + 5 * size, 600)), weight
+    diseases = [row[:2] for row in rows_of(folder / "bio/mesh-disease.tsv.gz") if len(row) > 1]
+    yield "diseases", *held_out_aliases(diseases, chance, 3000, term), 1
+    places = rows_of(data / "linking/lgl/names.tsv.gz")[1:]
+    yield "places", *local_news(places, "codes", chance, 2000), 0.7
+    towns = [row for row in places if row[4] == "1" and row[6] in ("US", "CA", "GB", "AU", "FR", "DE", "MX")]
+    for context in ("names", "parents"):
+        yield "places", *local_news(towns, context, chance, 600), 0.5

@@ -1,0 +1,253 @@
+"""Linking the mentions of a batch: each is read as written or by its long form, and weighed in its document."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from namelore.core.kernels import Array, Ints, kernel, mix, offsets_of, ranges
+from namelore.gazetteer.snapshot import Snapshot
+from namelore.linking.candidates import ALIAS, MOST_IDS, VARIANT, WHOLE
+from namelore.linking.evidence import (
+    Options,
+    Places,
+    add_link_evidence,
+    probabilities,
+    slot_of,
+    text_evidence,
+)
+from namelore.linking.long_forms import Mentions, expansions, full_names, is_spelt_out_otherwise, string_keys
+from namelore.linking.ranker import Ranker
+from namelore.linking.strings import StringLinker, best_pairs, bounds_of
+from namelore.text.definitions import find_definitions
+from namelore.text.tokens import LOWER, Tokens
+
+DEFAULT_THRESHOLD = 0.5
+LONGEST_MENTION = 2000
+"""In characters. Only so many are compared."""
+_MOST_REMEMBERED, _STRINGS_AT_ONCE = 200_000, 1000
+_KEPT_MARGIN, _LEAST_SCORE = 7.0, -7.0
+"""A candidate that is no whole match is forgotten if it is so far behind the best, or so unlikely."""
+CONCEPT, ROW, FLAGS, ID_KEY, SCORE = range(5)
+"""The columns of a string's candidates. The score is the bits of a float."""
+
+
+class Readings(NamedTuple):
+    """The string that each mention is linked as, and the candidates of those strings, the best first."""
+
+    strings: Ints
+    long_forms: Ints
+    """(mention, 2): the tokens of the long form that it is read by, or zeros."""
+    bounds: Ints
+    candidates: Ints
+    spell: Callable[[Ints], list[str]]
+
+
+class Links(NamedTuple):
+    """Each mention's options, in order of mention and the best first."""
+
+    bounds: Ints
+    candidates: Ints
+    probabilities: Array
+    evidence: Array
+    long_forms: Ints
+
+
+class Linker:
+    """Links against one snapshot of the lists. Threads may share it."""
+
+    def __init__(self, snapshot: Snapshot, ranker: Ranker) -> None:
+        self.strings, self.ranker = StringLinker(snapshot, ranker), ranker
+        self._candidates: dict[int, bytes] = {}
+        self._ids: dict[int, str] = {}
+
+    def link(self, tokens: Tokens, mentions: Mentions) -> Links:
+        readings = self.read(tokens, mentions)
+        lows, highs = readings.bounds[readings.strings], readings.bounds[readings.strings + 1]
+        owners, candidates = (
+            np.repeat(np.arange(len(lows)), highs - lows),
+            readings.candidates[ranges(lows, highs)],
+        )
+        scores = own = candidates[:, SCORE].copy().view(np.float64)
+        is_whole = candidates[:, FLAGS] & WHOLE > 0
+        context = self.strings.context(candidates[:, ROW])
+        options = Options(owners, candidates[:, CONCEPT].copy(), is_whole, candidates[:, ID_KEY], *context)
+        texts = _texts_of(tokens, mentions)
+        places = Places(mentions.starts, mentions.ends, texts, _numbered(texts << 32 | readings.strings)[1])
+        evidence = text_evidence(tokens, places, options)
+        for _ in range(0 if not len(owners) else 2 if self.strings.context_width else 1):
+            add_link_evidence(evidence, places, options, own + evidence @ self.ranker.evidence)
+            scores = own + evidence @ self.ranker.evidence
+        order = _best_first(owners, np.where(options.concepts == 0, -np.inf, scores))
+        shares = probabilities(owners, scores)
+        return Links(
+            offsets_of(highs - lows), candidates[order], shares[order], evidence[order], readings.long_forms
+        )
+
+    def read(self, tokens: Tokens, mentions: Mentions) -> Readings:
+        count, texts = len(mentions.starts), _texts_of(tokens, mentions)
+        keys, definitions = string_keys(tokens.codes, mentions), find_definitions(tokens)
+        expanded = np.empty((0, 6), np.int64)
+        if len(definitions):
+            expanded = expansions(
+                tokens, definitions, mentions, texts, keys, 4 << len(definitions).bit_length()
+            )
+        short, owners = expanded[:, 0], np.r_[np.arange(count), expanded[:, 0]]
+        keys = np.r_[keys, expanded[:, 1]]
+        examples, numbers = _numbered(keys)
+
+        def spell(strings: Ints) -> list[str]:
+            which = examples[strings]
+            cuts = np.repeat(mentions.beyonds[owners[which], None], 6, axis=1)
+            cuts[:, 0], own = mentions.firsts[owners[which]], expanded[which[which >= count] - count]
+            cuts[which >= count, 1:5] = np.stack(
+                [
+                    tokens.starts[own[:, 2]],
+                    tokens.starts[own[:, 4]],
+                    tokens.ends[own[:, 5] - 1],
+                    tokens.ends[own[:, 3] - 1],
+                ],
+                1,
+            )
+            lows = cuts[:, ::2].ravel()
+            highs = np.clip(cuts[:, 1::2].ravel(), lows, lows + LONGEST_MENTION)
+            whole = tokens.codes[ranges(lows, highs)].tobytes().decode("utf-32-le", "surrogatepass")
+            ends = offsets_of(highs - lows)[::3].tolist()
+            return list(map(whole.__getitem__, map(slice, ends, ends[1:])))
+
+        bounds, candidates = self._look_up(keys[examples], mentions.labels[owners[examples]], spell)
+        best = np.r_[candidates, np.zeros((1, 5), np.int64)][np.where(np.diff(bounds), bounds[:-1], -1)]
+        of = np.repeat(np.arange(len(examples)), np.diff(bounds))
+        likely = np.bincount(
+            of,
+            probabilities(of, candidates[:, SCORE].copy().view(np.float64)) * (candidates[:, CONCEPT] != 0),
+            len(examples),
+        )
+        is_whole = best[:, FLAGS] & WHOLE > 0
+        strings, long, long_forms = numbers[:count], numbers[count:], np.zeros((count, 2), np.int64)
+
+        # A definition is evidence. An abbreviation keeps its own entry unless the long form has one, or the
+        # list spells the abbreviation out in another way.
+        own = strings[short]
+        is_all = (expanded[:, 2] == mentions.starts[short]) & (expanded[:, 3] == mentions.ends[short])
+        takes = np.where(is_all, (likely[long] >= 0.5) | ~is_whole[own], likely[long] > likely[own])
+        takes &= ~is_whole[own] | (best[long, CONCEPT] != best[own, CONCEPT]) | (likely[long] > likely[own])
+        doubts = np.flatnonzero(is_all & ~takes & (best[long, CONCEPT] != best[own, CONCEPT]))
+        for at in doubts[np.unique(long[doubts], return_index=True)[1]].tolist():
+            names = islice(self.strings.siblings(int(best[own[at], ROW])), MOST_IDS)
+            is_alias = best[own[at], FLAGS] & ALIAS
+            takes[long == long[at]] = (
+                is_spelt_out_otherwise(*spell(np.array([own[at], long[at]])), names) or is_alias
+            )
+        strings[short[takes]], long_forms[short[takes]] = long[takes], expanded[takes, 4:]
+
+        is_open = ~is_whole[strings] & (tokens.cases[mentions.starts] > LOWER) & (long_forms[:, 1] == 0)
+        if is_open.any():
+            concepts = np.where(likely >= 0.5, best[:, CONCEPT], 0)[strings]
+            full = full_names(tokens, mentions, texts, concepts, is_open, 2 << count.bit_length())
+            # A name of several words that is sure of its entry does not need a longer one that has none.
+            is_sure = (likely[strings] > 0.9) & (mentions.ends - mentions.starts > 1) & (concepts[full] == 0)
+            short = np.flatnonzero((full >= 0) & ~is_sure)
+            strings[short] = strings[full[short]]
+            long_forms[short] = np.stack([mentions.starts[full[short]], mentions.ends[full[short]]], 1)
+        return Readings(strings, long_forms, bounds, candidates, spell)
+
+    def _look_up(self, keys: Ints, labels: Ints, spell: Callable[[Ints], list[str]]) -> tuple[Ints, Ints]:
+        """The candidates of some distinct strings, and their bounds. Those of recent strings are remembered."""
+        if len(self._candidates) > _MOST_REMEMBERED:
+            self._candidates, self._ids = {}, {}
+        known, wanted = self._candidates, keys.tolist()
+        missing = np.flatnonzero(~np.fromiter(map(known.__contains__, wanted), np.bool_, len(wanted)))
+        for first in range(0, len(missing), _STRINGS_AT_ONCE):
+            part = missing[first : first + _STRINGS_AT_ONCE]
+            known.update(zip(keys[part].tolist(), self._score(spell(part), labels[part]), strict=True))
+        found = list(map(known.__getitem__, wanted))
+        sizes = np.fromiter(map(len, found), np.int64, len(found)) // 40
+        return offsets_of(sizes), np.frombuffer(bytearray().join(found), np.int64).reshape(-1, 5)
+
+    def _score(self, strings: Sequence[str], labels: Ints) -> list[bytes]:
+        pairs = self.strings.pairs(strings, labels)
+        scores = self.ranker.scores(pairs.features)
+        best, flags = best_pairs(pairs.strings, pairs.concepts, scores), pairs.flags.copy()
+        flags[best[pairs.flags & (WHOLE | VARIANT | ALIAS) == WHOLE]] &= ~(VARIANT | ALIAS)
+        flags[best[pairs.flags & WHOLE > 0]] |= WHOLE
+        kept = np.flatnonzero(best == np.arange(len(best)))
+        kept = kept[_best_first(pairs.strings[kept], scores[kept])]
+        owners, own = pairs.strings[kept], scores[kept]
+        firsts = owners.searchsorted(owners)
+        ranks, is_close = (
+            np.arange(len(kept)) - firsts,
+            (own > own[firsts] - _KEPT_MARGIN) & (own > _LEAST_SCORE),
+        )
+        kept = kept[(ranks == 0) | ((ranks < MOST_IDS) & (is_close | (flags[kept] & WHOLE > 0)))]
+        rows = pairs.rows[kept]
+        ids = self.strings.id_keys(rows) if self.strings.context_width else np.zeros_like(rows)
+        packed = np.stack(
+            [pairs.concepts[kept], rows, flags[kept], ids, scores[kept].view(np.int64)], 1
+        ).tobytes()
+        bounds = (40 * bounds_of(pairs.strings[kept], len(strings))).tolist()
+        return list(map(packed.__getitem__, map(slice, bounds, bounds[1:])))
+
+    def ids(self, links: Links, threshold: float | None) -> tuple[list[list[str]], Array]:
+        """Each mention's IDs and the probability of its first, or NaN.
+
+        They are the best guess and the other IDs of names that match whole. With no threshold, a name that
+        is listed exactly always has its IDs, and others need DEFAULT_THRESHOLD for them together.
+        """
+        count, flags = len(links.bounds) - 1, links.candidates[:, FLAGS]
+        owners = np.repeat(np.arange(count), np.diff(links.bounds))
+        firsts = links.bounds[owners]
+        given = (links.candidates[:, CONCEPT] != 0) & (
+            (np.arange(len(owners)) == firsts) | (flags & WHOLE > 0)
+        )
+        if threshold is None:
+            is_exact = flags[firsts] & (WHOLE | VARIANT | ALIAS) == WHOLE
+            given &= is_exact | (
+                np.bincount(owners, links.probabilities * given)[owners] >= DEFAULT_THRESHOLD
+            )
+        else:
+            given &= links.probabilities[firsts] >= threshold
+        rows, known = links.candidates[given, ROW].tolist(), self._ids
+        if new := list(set(rows).difference(known)):
+            known.update(zip(new, self.strings.ids(np.array(new)), strict=True))
+        ids, bounds = list(map(known.__getitem__, rows)), bounds_of(owners[given], count)
+        scores = np.where(np.diff(bounds), np.r_[links.probabilities, 0][links.bounds[:-1]], np.nan)
+        ends = bounds.tolist()
+        return list(map(ids.__getitem__, map(slice, ends, ends[1:]))), scores
+
+
+def _texts_of(tokens: Tokens, mentions: Mentions) -> Ints:
+    return tokens.text_firsts.searchsorted(mentions.starts, "right") - 1
+
+
+def _numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The first place of each distinct key, and each key's number among those."""
+    return _number(keys, 2 << len(keys).bit_length())
+
+
+@kernel
+def _number(keys: Ints, size: int) -> tuple[Ints, Ints]:
+    slots, numbers = np.zeros(size, np.int64), np.empty(size, np.int64)
+    firsts, found, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0
+    for at in range(len(keys)):
+        key = mix(keys[at], 1) | 1
+        slot = slot_of(slots, key)
+        if not slots[slot]:
+            slots[slot], numbers[slot], firsts[count] = key, count, at
+            count += 1
+        found[at] = numbers[slot]
+    return firsts[:count], found
+
+
+@kernel
+def _best_first(owners: Ints, scores: Array) -> Ints:
+    """The order by owner, in which they are already, and then by falling score. Equals keep their order."""
+    order = np.arange(len(owners))
+    for at in range(len(owners)):
+        place = at
+        while place and owners[place - 1] == owners[at] and scores[order[place - 1]] < scores[at] - 1e-9:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = at
+    return order
