@@ -24,6 +24,7 @@ from namelore.scoring.scorer import System, score
 if TYPE_CHECKING:
     from namelore.decode.spans import Overlap
     from namelore.gazetteer.lists import Lists
+    from namelore.pipeline.policies import Match
     from namelore.pipeline.tagger import Tagger
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,8 @@ def evaluate(
     never: Lists = (),
     overlap: Overlap | None = None,
     threshold: float | None = None,
+    match: Match | None = None,
+    link_threshold: float | None = None,
     workers: int | None = None,
     seed: int = 0,
     options: ReadOptions = DEFAULTS,
@@ -51,18 +54,24 @@ def evaluate(
 
     `versus` is a second model and `versus_pred` a second set of predictions, for a paired comparison.
     `labels` limits scoring to those labels, `train` tells seen names from unseen ones, and `seed` is the
-    bootstrap's. The lists, `overlap`, `threshold` and `workers` go to `load`, for each model.
+    bootstrap's. The lists, `overlap`, `match`, thresholds and `workers` go to `load`, for each model.
     Beside `pred`, `names` only tells listed names from unlisted ones.
     """
     if model is not None and pred is not None:
         raise NameloreError("Both a model and predictions were given. Score one, and compare with --versus.")
     if versus is not None and versus_pred is not None:
         raise NameloreError("Both --versus and --versus-pred were given. Choose one to compare with.")
-    given = {"always": always or None, "never": never or None, "overlap": overlap, "threshold": threshold}
+    given: dict[str, Any] = {
+        "always": always or None,
+        "never": never or None,
+        "overlap": overlap,
+        "threshold": threshold,
+    }
+    given |= {"match": match, "link_threshold": link_threshold}
     settings: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if pred is not None and versus is None and settings:
         raise NameloreError(
-            f"--{min(settings)} sets up a model, and --pred runs none. Leave it out, or use -m."
+            f"--{min(settings).replace('_', '-')} sets up a model, and --pred runs none. Leave it out, or use -m."
         )
 
     others = [each for each in (pred, versus_pred) if suffix(_name(each, "")) != ".jsonl"]

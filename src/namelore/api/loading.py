@@ -26,6 +26,7 @@ def load(
     patterns: ByLabel = (),
     overlap: Overlap | None = None,
     threshold: float | None = None,
+    link_threshold: float | None = None,
     listed_only: bool = False,
     explain: bool = False,
     match: Match = "variants",
@@ -36,7 +37,9 @@ def load(
 
     Each list is `LABEL=FILE`, a `FILE` that carries its labels, or an index. `names` are evidence, every
     match of `always` is tagged, and no match of `never` is. `overlap` and `threshold` default to the model's.
-    Every match of `patterns`, such as {"ORDER": "PO-[0-9]+"}, is tagged too.
+    Every match of `patterns`, such as {"ORDER": "PO-[0-9]+"}, is tagged too. `match` is "variants" or "exact".
+    An entity gets IDs when the first has a probability of `link_threshold`. By default a name that is listed
+    exactly always gets its IDs, and others need 0.5.
     """
     names, always, never = map(parse_lists, (names, always, never))
     check_options(options, (), names, always, never)
@@ -54,8 +57,11 @@ def load(
     tagger = Tagger(
         build_model(saved.data) if saved.data else None,
         Gazetteer(saved.lists + added),
-        DecodeOptions(overlap or saved.overlap, threshold, listed_only, explain, match, patterns=regexes),
+        DecodeOptions(
+            overlap or saved.overlap, threshold, listed_only, explain, match, regexes, link_threshold
+        ),
         workers,
+        saved.ranker,
     )
     announce((source for index in added for source in index.sources), tagger.channels)
     return tagger

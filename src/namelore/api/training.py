@@ -20,6 +20,7 @@ from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.index import Index
 from namelore.gazetteer.lists import Lists, open_lists, parse_lists
+from namelore.linking.ranker import bundled_ranker
 from namelore.models.registry import DEFAULT
 from namelore.models.saving import BUNDLED
 from namelore.pipeline.policies import announce, is_looked_up
@@ -28,6 +29,7 @@ from namelore.training.channels import assign_channels
 from namelore.training.filters import Filters, apply_filters
 from namelore.training.fit import distinct_labels, trainer_for
 from namelore.training.inputs import TrainingData, TrainOptions
+from namelore.training.ranker import train_ranker
 from namelore.training.raw import hold, sample
 from namelore.training.weak import regimes, silver, teacher_cache
 from namelore.training.weak.chat.teacher import THRESHOLD, chat_teacher
@@ -88,6 +90,7 @@ def train(
             import_module("torch")
 
     labelled, held = _read_labelled(data, options, "training"), _read_labelled(dev, options, "dev")
+    with_ids = labelled
     labelled = apply_filters(labelled, Filters(drop_whole_names, drop_sparse))
     texts = hold(read_records(raw, options.for_raw() if data else options, read_texts), seed)
     if raw and not texts:
@@ -125,6 +128,9 @@ def train(
     tagger = regimes.train_model(given, how, texts, use, base)
     if chat and not (labelled or held or precision):
         tagger.threshold = THRESHOLD
+    start_ranker = (base and base.ranker) or bundled_ranker()
+    ranker = train_ranker(with_ids, tagger.names.snapshot(), start_ranker, seed)
+    tagger = Tagger(tagger.model, tagger.names, tagger.options, tagger.workers, ranker)
     if output is not None:
         tagger.save(output)
         log.info("Saved %s, with threshold %.3g", output, tagger.threshold)

@@ -132,7 +132,7 @@ class Job:
         self, tagger: Tagger, work: Work[bytes], journal: Journal
     ) -> Generator[Done[bytes], None, None]:
         fingerprints = {
-            "model": fingerprint(tagger.model),
+            "model": fingerprint((tagger.model, tagger.ranker)),
             "set of lists": fingerprint(tagger.names),
             "choice of options": fingerprint(
                 (tagger.options, replace(self.options, skip_malformed=False), work)

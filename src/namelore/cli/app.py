@@ -16,6 +16,7 @@ from namelore.cli import (
     crawl,
     evaluate,
     guess,
+    link,
     lists,
     mine,
     serve,
@@ -53,6 +54,7 @@ def _options(
 
 
 app.command()(tag.tag)
+app.command()(link.link)
 app.command()(train.train)
 app.command()(suggest.suggest)
 app.command()(annotate.annotate)

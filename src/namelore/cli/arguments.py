@@ -34,3 +34,10 @@ Cluster = Annotated[
 Rejects = Annotated[
     str | None, option("--rejects", "FILE", "Put malformed records here, instead of stopping.", "Large jobs")
 ]
+Match = Annotated[
+    Literal["variants", "exact"] | None,
+    option("--match", "variants|exact", "Whether names match in other spellings too, as by default."),
+]
+LinkThreshold = Annotated[
+    float | None, option("--link-threshold", "P", "The least probability of an ID. 0 gives the best guess.")
+]

@@ -29,6 +29,8 @@ def evaluate(
     never: arguments.Never = None,
     overlap: arguments.Overlap = None,
     threshold: arguments.Threshold = None,
+    match: arguments.Match = None,
+    link_threshold: arguments.LinkThreshold = None,
     workers: arguments.Workers = None,
     *,
     options: ReadOptions,
@@ -67,6 +69,8 @@ def evaluate(
             never=never or (),
             overlap=overlap,
             threshold=threshold,
+            match=match,
+            link_threshold=link_threshold,
             workers=workers,
         )
         if page:

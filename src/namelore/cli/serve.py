@@ -18,6 +18,8 @@ def serve(
     never: arguments.Never = None,
     overlap: arguments.Overlap = None,
     threshold: arguments.Threshold = None,
+    match: arguments.Match = None,
+    link_threshold: arguments.LinkThreshold = None,
     port: Annotated[int, typer.Option(metavar="N", help="The port, or 0 for any free one.")] = 8000,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     allowed_hosts: Annotated[
@@ -36,6 +38,6 @@ def serve(
 
     tagger = load(
         model, names or (), always=always or (), never=never or (), overlap=overlap, threshold=threshold,
-        options=options,
+        match=match or "variants", link_threshold=link_threshold, options=options,
     )  # fmt: skip
     serving.serve(tagger, edits, host, port, allowed_hosts or (), max_body)

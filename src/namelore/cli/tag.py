@@ -9,17 +9,9 @@ import typer
 from namelore.cli import arguments
 from namelore.cli.arguments import Several, option
 from namelore.cli.reading import LISTS, TEXT, reads
+from namelore.cli.small_jobs import run_plainly_if_small
 from namelore.core.errors import NameloreError
 from namelore.formats.options import ReadOptions
-
-
-def _is_small_job(texts: list[str], lists: list[str]) -> bool:
-    """Whether plain Python would finish the job before Numba had even loaded its compiled code."""
-    paths = [path for given in lists for path in (given, given.partition("=")[2]) if os.path.isfile(path)]  # noqa: PTH113
-    unindexed = [path for path in paths if not path.endswith(".lore")]
-    return (
-        len(paths) >= len(lists) and sum(map(len, texts)) + sum(map(os.path.getsize, unindexed)) // 10 < 1500
-    )
 
 
 @reads(TEXT, LISTS)
@@ -45,6 +37,8 @@ def tag(
     ] = False,
     overlap: arguments.Overlap = None,
     threshold: arguments.Threshold = None,
+    match: arguments.Match = None,
+    link_threshold: arguments.LinkThreshold = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show what the lists did, and the matches turned down.")
     ] = False,
@@ -67,8 +61,7 @@ def tag(
         raise NameloreError("-m lookup tags by lists alone, and none was given. Add --names LABEL=FILE.")
 
     lists = [*(names or ()), *(always or ()), *(never or ())]
-    if not inputs and _is_small_job(texts, lists):
-        os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
+    if not inputs and run_plainly_if_small(texts, lists, model):
         workers = 1
 
     from namelore.api.loading import load
@@ -79,7 +72,7 @@ def tag(
     job.check(output or "-", [*lists, *filter(None, [model])])
     tagger = load(
         model, names or (), always=always or (), never=never or (), overlap=overlap, threshold=threshold,
-        patterns=patterns or (),
+        patterns=patterns or (), match=match or "variants", link_threshold=link_threshold,
         listed_only=listed_only, explain=explain, workers=workers, options=options,
     )  # fmt: skip
     if output is None and sys.stdout.isatty():

@@ -49,9 +49,11 @@ class Entity(msgspec.Struct, gc=False, omit_defaults=True):
     listed: bool | None = None
     ids: list[str] | None = None
     why: dict[str, Any] | None = None
-    """With `explain`: the list entries behind the entity, and its score without them."""
+    """With `explain`: the list entries behind the entity, its score without them, and its link."""
     page: int | None = None
     """In a record with pages, such as a PDF: the page on which the entity begins, from 1."""
+    link_score: float | None = None
+    """The probability that the first of `ids` is right."""
 
 
 class Document(msgspec.Struct):

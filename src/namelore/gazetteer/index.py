@@ -89,6 +89,14 @@ class Index:
     derived: dict[str, Any] = field(default_factory=dict)
     """The tables that are made from the names, each at its first use unless the file had it."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        """With all its tables, so that other processes need not make them."""
+        return vars(self) | {"derived": self._tables()}
+
+    def _tables(self) -> dict[str, Any]:
+        kinds = ("variants", "words")[: bool(len(self.text)) * (1 + self.has_ids)]
+        return {kind: getattr(self, kind) for kind in kinds}
+
     def __len__(self) -> int:
         return len(self.text_offsets) - 1
 
@@ -182,10 +190,8 @@ class Index:
         }
         rest = {"text": self.text, "text_offsets": self.text_offsets, "weights": self.weights}
         rest["context"] = self.context
-        if len(self.text):
-            rest |= {f"variants.{name}": array for name, array in self.variants._asdict().items()}
-        if len(self.text) and self.has_ids:
-            rest |= {f"words.{name}": array for name, array in self.words._asdict().items()}
+        for kind, table in self._tables().items():
+            rest |= {f"{kind}.{name}": array for name, array in table._asdict().items()}
         write_arrays(path, metadata, dict(zip(_SAVED_AS, self.search, strict=True)) | rest)
 
 

@@ -84,6 +84,14 @@ class Snapshot:
             if not 0 < removals[rows[at]] <= self.version:
                 yield index.entry(at)
 
+    def casings(self, places: Ints) -> Array:
+        """The `casing_of` each match's entries."""
+        casings = np.zeros(len(places), np.uint8)
+        for number, (index, _) in enumerate(self.segments):
+            own = places >> PLACE_BITS == number
+            casings[own] = index.search.casings[places[own] - (number << PLACE_BITS)]
+        return casings
+
     def weights(self, places: Ints) -> Array:
         """The weight of each match's heaviest entry."""
         distinct, which = np.unique(places, return_inverse=True)

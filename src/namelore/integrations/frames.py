@@ -15,6 +15,7 @@ _COLUMNS: dict[str, tuple[str, Any, str]] = {
     "score": ("score", float, "Float64"),
     "listed": ("listed", bool, "boolean"),
     "ids": ("ids", list[str], "object"),
+    "link_score": ("link_score", float, "Float64"),
 }
 """Each column's field of Entity, its type for Polars, and its type for pandas."""
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _ANNOTATIONS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB")
 _DEFAULTS: dict[str, Any] = {
     "model": None, "names": [], "always": [], "never": [], "overlap": None, "threshold": None,
-    "spans_key": "sc", "overwrite_ents": False,
+    "spans_key": "sc", "overwrite_ents": False, "match": "variants", "link_threshold": None,
 }  # fmt: skip
 
 
@@ -38,8 +38,20 @@ def make_component(
     threshold: float | None,
     spans_key: str,
     overwrite_ents: bool,
+    match: Any,
+    link_threshold: float | None,
 ) -> "Component":
-    load = partial(_load, model, names, always=always, never=never, overlap=overlap, threshold=threshold)
+    load = partial(
+        _load,
+        model,
+        names,
+        always=always,
+        never=never,
+        overlap=overlap,
+        threshold=threshold,
+        match=match,
+        link_threshold=link_threshold,
+    )
     return Component(load, spans_key, overwrite_ents)
 
 
@@ -76,6 +88,7 @@ class Component:
             _split_tokens(doc, entities)
         spans = [_span(doc, entity) for entity in entities]
         details = {key: [getattr(entity, key) for entity in entities] for key in ("listed", "ids")}
+        details["link_scores"] = [entity.link_score for entity in entities]
         details["scores"] = [entity.score for entity in entities]
         doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, spans=spans, attrs=details)
         doc.ents = _beside([] if self.overwrite_ents else list(doc.ents), spans)

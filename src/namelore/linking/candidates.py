@@ -17,6 +17,8 @@ ANY_LABEL = -2
 WHOLE, INSIDE, VARIANT, SAME_CASE, SHORTENED, SET_APART, COVERED, ALIAS = (1 << n for n in range(8))
 """How a name matches a string. SET_APART is inside it between punctuation, and COVERED in a longer match.
 An ALIAS is a mention from the training data."""
+LABEL_SHIFT = 8
+"""Above those flags stands the number of the entry's label."""
 MOST_IDS = 100
 """Of one name. The heaviest are kept."""
 _MOST_INSIDE, _NEAREST, _ROWS_OF_TERM, _MOST_TOUCHED = 8, 14, 100, 4000

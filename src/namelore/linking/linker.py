@@ -189,8 +189,8 @@ class Linker:
         bounds = (40 * bounds_of(pairs.strings[kept], len(strings))).tolist()
         return list(map(packed.__getitem__, map(slice, bounds, bounds[1:])))
 
-    def ids(self, links: Links, threshold: float | None) -> tuple[list[list[str]], Array]:
-        """Each mention's IDs and the probability of its first, or NaN.
+    def ids(self, links: Links, threshold: float | None) -> tuple[list[str], Ints, Array]:
+        """The mentions' IDs end to end, their bounds, and the probability of each first ID, or NaN.
 
         They are the best guess and the other IDs of names that match whole. With no threshold, a name that
         is listed exactly always has its IDs, and others need DEFAULT_THRESHOLD for them together.
@@ -213,8 +213,7 @@ class Linker:
             known.update(zip(new, self.strings.ids(np.array(new)), strict=True))
         ids, bounds = list(map(known.__getitem__, rows)), bounds_of(owners[given], count)
         scores = np.where(np.diff(bounds), np.r_[links.probabilities, 0][links.bounds[:-1]], np.nan)
-        ends = bounds.tolist()
-        return list(map(ids.__getitem__, map(slice, ends, ends[1:]))), scores
+        return ids, bounds, scores
 
 
 def _texts_of(tokens: Tokens, mentions: Mentions) -> Ints:

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from namelore.core.document import Document
+from namelore.core.document import Document, Entity
 from namelore.core.kernels import Ints
-from namelore.linking.candidates import ANY_LABEL
+from namelore.gazetteer.index import ANY_LABEL
+from namelore.linking import candidates as cs
 from namelore.linking.long_forms import Mentions
 from namelore.text.tokens import Tokens, tokenise
-
-NO_LABEL = "*"
-"""The label of a bare string, which may stand for an entry of any label."""
 
 
 class Given(NamedTuple):
@@ -22,10 +21,21 @@ class Given(NamedTuple):
     """Each mention's place among all the documents' entities. Those that cannot link are left out."""
 
 
+def as_entities(item: str | Document, label: str | None) -> Document:
+    """A bare string as a document with one entity, whose label may be ANY_LABEL."""
+    if isinstance(item, Document) and (item.entities or item.labelled):
+        return item
+    document = Document(item) if isinstance(item, str) else item
+    name = document.text.strip()
+    start = document.text.index(name)
+    entities = [Entity(start, start + len(name), name, label or ANY_LABEL)] if name else []
+    return msgspec.structs.replace(document, entities=entities, labelled=True)
+
+
 def mentions_of(documents: Sequence[Document], labels: dict[str, int]) -> Given:
     """`labels` numbers those of the lists, in lower case."""
     tokens = tokenise([document.text for document in documents])
-    numbers = {NO_LABEL: ANY_LABEL} | labels
+    numbers = {ANY_LABEL: cs.ANY_LABEL} | labels
     rows = [
         (
             base + max(entity.start, 0),

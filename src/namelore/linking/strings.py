@@ -42,13 +42,17 @@ class StringLinker:
         self.ranker = ranker
         self.segments = [segment for segment in snapshot.segments if segment.names.has_ids]
         linked = [s for index, _ in self.segments for s in index.sources if s.policy != "never"]
-        self.labels = {label: n for n, label in enumerate(dict.fromkeys(s.label.casefold() for s in linked))}
+        spellings = {source.label.casefold(): source.label for source in reversed(linked)}
+        self.labels, self.label_names = (
+            {label: n for n, label in enumerate(spellings)},
+            list(spellings.values()),
+        )
         self._version = max(snapshot.version, 1)
         self._rows = [self._rows_of(segment) for segment in self.segments]
         self._size = np.log10(max(sum(source.count for source in linked), 300)) / 2 - 2
         self.context_width = max((index.context.shape[1] for index, _ in self.segments), default=0)
         self._lists = len(self.segments)
-        if ranker.aliases:
+        if ranker.aliases and self.segments:
             self._add_aliases(ranker.aliases)
         self._snapshot = Snapshot(tuple(self.segments), self._version)
         self._source_labels = np.concatenate([np.empty(0, np.int64), *(rows.labels for rows in self._rows)])
@@ -134,7 +138,11 @@ class StringLinker:
             features[:, ENTRY : ENTRY + 3] = 0
             features[:, ENTRY + 3] = np.log1p(rows.weights[row]) / 2 + 0.5
         places = self._targets[row] if number == self._lists else row + (number << PLACE_BITS)
-        flags = found[:, 2] | cs.ALIAS * (number == self._lists)
+        flags = (
+            found[:, 2]
+            | cs.ALIAS * (number == self._lists)
+            | rows.labels[rows.table.sources[row]] << cs.LABEL_SHIFT
+        )
         return Pairs(found[:, 0].copy(), places, flags, concepts, features)
 
     def _by_segment(self, rows: Ints) -> Iterator[tuple[Flags, Index, Ints]]:

@@ -11,6 +11,7 @@ from namelore.core.files import FilePath
 from namelore.core.folder import REMEDY, read_folder, write_folder
 from namelore.decode.spans import Overlap
 from namelore.gazetteer.index import Index, index_of
+from namelore.linking.ranker import Ranker, ranker_of
 from namelore.models.base import ModelData, ModelMetadata
 from namelore.models.migrations import migrate
 
@@ -24,6 +25,8 @@ class SavedModel(NamedTuple):
     lists: list[Index]
     overlap: Overlap
     threshold: float
+    ranker: Ranker | None = None
+    """None in a folder of format 1."""
 
 
 def save_model(folder: FilePath, saved: SavedModel) -> None:
@@ -34,9 +37,13 @@ def save_model(folder: FilePath, saved: SavedModel) -> None:
         manifest["mined"] = len(data.mined)
         indexes |= {f"mined-{number}": index for number, index in enumerate(data.mined)}
         indexes["label-prior"] = data.label_prior
+    if saved.ranker and saved.ranker.aliases:
+        indexes["aliases"] = saved.ranker.aliases
     with write_folder(folder, manifest) as draft:
         if data:
             write_arrays(draft / "weights.lore", data.config, data.arrays)
+        if saved.ranker:
+            saved.ranker.save(draft / "ranker.lore")
         for name, index in indexes.items():
             index.save(draft / f"{name}.lore")
 
@@ -56,4 +63,8 @@ def read_model(folder: FilePath) -> SavedModel:
         metadata = msgspec.convert(manifest, ModelMetadata)
         data = ModelData(metadata, index("label-prior"), mined, *files["weights"])
     lists = [index(f"names-{number}") for number in range(manifest["indexes"])]
-    return SavedModel(data, lists, manifest["overlap"], manifest["threshold"])
+    ranker = None
+    if "ranker" in files:
+        ranker = ranker_of(files["ranker"][1], Path(folder, "ranker.lore"), REMEDY)
+        ranker = ranker.with_aliases(index("aliases") if "aliases" in files else None)
+    return SavedModel(data, lists, manifest["overlap"], manifest["threshold"], ranker)

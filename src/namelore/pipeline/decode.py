@@ -21,6 +21,7 @@ class DecodeOptions:
     explain: bool = False
     match: Match = "variants"
     patterns: tuple[LabelPattern, ...] = ()
+    link_threshold: float | None = None
 
 
 def decode(

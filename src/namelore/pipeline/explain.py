@@ -36,7 +36,7 @@ def explain(
         nothing = listed._replace(matches=Matches(*(column[:0] for column in matches)))
         unaided = score_spans(model, tokens, opens_sentence, nothing)
     refused = refused._replace(scores=np.nan_to_num(_scores(model, refused, candidates), nan=1.0))
-    groups = prediction.entities(), build_entities(texts, tokens, refused, refused_links, listed)
+    groups = prediction.entities(True), build_entities(texts, tokens, refused, refused_links, listed)
     places, without = listed.entry_places(np.r_[links, refused_links]), _scores(model, both, unaided).tolist()
     for entity, own, score in zip(chain(*groups[0], *groups[1]), places, without, strict=True):
         entries: list[dict[str, Any]] = [
@@ -44,11 +44,13 @@ def explain(
             for place in own
             for entry in policies.snapshot.entries(place)
         ]
-        entity.why = {"entries": entries, "score_without_lists": None if np.isnan(score) else round(score, 4)}
+        why = {"entries": entries, "score_without_lists": None if np.isnan(score) else round(score, 4)}
+        entity.why = why | (entity.why or {})
     for entity, reason in zip(
         chain(*groups[1]), reasons(refused, refused_links, prediction, options), strict=True
     ):
         entity.why = (entity.why or {}) | reason._asdict()
+        entity.ids = list(dict.fromkeys(entry["id"] for entry in entity.why["entries"] if entry["id"]))
     return groups
 
 

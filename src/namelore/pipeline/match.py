@@ -7,6 +7,7 @@ import numpy as np
 from namelore.core.kernels import Flags, Ints, grown, kernel
 from namelore.decode.spans import Spans
 from namelore.gazetteer.matching import Matches
+from namelore.pipeline.lookup import without_ordinary_words
 from namelore.pipeline.policies import EVERY_LABEL, ListPolicies
 from namelore.text.tokens import Tokens
 
@@ -35,7 +36,10 @@ class ListMatches(NamedTuple):
 
 
 def match(tokens: Tokens, opens_sentence: Flags, policies: ListPolicies) -> ListMatches:
-    return ListMatches(policies.snapshot.match(tokens, opens_sentence, variants=policies.varies), policies)
+    matches = policies.snapshot.match(tokens, opens_sentence, variants=policies.varies)
+    if policies.checks_words.any():
+        matches = without_ordinary_words(tokens, opens_sentence, matches, policies)
+    return ListMatches(matches, policies)
 
 
 @kernel

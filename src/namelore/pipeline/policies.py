@@ -10,6 +10,7 @@ from namelore.core.kernels import Flags
 from namelore.features.channels import Channels
 from namelore.gazetteer.index import ANY_LABEL, Source
 from namelore.gazetteer.snapshot import Snapshot
+from namelore.linking.ranker import Ranker, bundled_ranker
 from namelore.pipeline.patterns import LabelPattern
 
 log = logging.getLogger(__name__)
@@ -46,11 +47,18 @@ class ListPolicies:
         snapshot: Snapshot,
         channels: Channels,
         match: Match = "exact",
-        model_varies: bool = False,
+        is_current: bool = True,
         patterns: Iterable[LabelPattern] = (),
+        ranker: Ranker | None = None,
+        link_threshold: float | None = None,
     ) -> None:
-        """`model_varies` tells whether the model was trained on variant matches."""
-        self.snapshot, self.match = snapshot, match
+        """`is_current` is false for a model from before variants, which goes on tagging as it did."""
+        self.snapshot, self.is_current, self._ranker, self.link_threshold = (
+            snapshot,
+            is_current,
+            ranker,
+            link_threshold,
+        )
         sources = snapshot.sources
         self.looked_up = np.array([is_looked_up(source, channels) for source in sources], np.bool_)
         is_block = np.array([source.policy == "never" for source in sources], np.bool_)
@@ -59,7 +67,7 @@ class ListPolicies:
         self.added_label = np.where(self.channel_of < len(channels.labels), self.channel_of, NO_LABEL)
         """For each source that was added after training, the model's label that it is evidence for."""
         self.has_additions = bool((self.added_label >= 0).any())
-        self.varies: Flags | bool = (self.looked_up | model_varies) & (match == "variants")
+        self.varies: Flags | bool = (self.looked_up | is_current) & (match == "variants")
         """For each source, whether its names match in other spellings too."""
         self.sizes = np.array([source.count for source in sources], np.int64)
 
@@ -79,3 +87,9 @@ class ListPolicies:
         """For each source, the label that its matches may not have."""
         self.always_label = np.where([source.policy == "always" for source in sources], labels, NO_LABEL)
         """For each source, the label that its matches have whatever the context."""
+        self.checks_words = self.looked_up & (self.always_label == NO_LABEL)
+        """For each source, whether lookup passes over its matches that are ordinary words."""
+
+    @property
+    def ranker(self) -> Ranker:
+        return self._ranker or bundled_ranker()

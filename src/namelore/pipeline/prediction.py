@@ -10,7 +10,7 @@ from namelore.decode.spans import Spans
 from namelore.models.base import Model
 from namelore.pipeline.decode import DecodeOptions, decode
 from namelore.pipeline.entities import build_entities
-from namelore.pipeline.link import link
+from namelore.pipeline.link import link, listings
 from namelore.pipeline.match import ListMatches, match
 from namelore.pipeline.policies import ListPolicies
 from namelore.pipeline.resolve import Resolved, resolve
@@ -32,8 +32,10 @@ class Prediction(NamedTuple):
     links: Ints
     """For each of `spans`, the match that lists it, or -1."""
 
-    def entities(self) -> list[list[Entity]]:
-        return build_entities(self.texts, self.tokens, self.spans, self.links, self.listed)
+    def entities(self, explains_links: bool = False) -> list[list[Entity]]:
+        """The last two stages, which code that needs only spans does without."""
+        found = self.tokens, self.spans, self.links, self.listed
+        return build_entities(self.texts, *found, link(*found, explains_links))
 
 
 def predict(
@@ -45,7 +47,7 @@ def predict(
     candidates = score_spans(model, tokens, opens_sentence, listed)
     resolved = choose_spans(tokens, candidates, calibration_of(model), listed, options)
     return Prediction(
-        texts, tokens, opens_sentence, listed, candidates, resolved.spans, link(resolved, listed)
+        texts, tokens, opens_sentence, listed, candidates, resolved.spans, listings(resolved, listed)
     )
 
 

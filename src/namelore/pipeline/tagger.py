@@ -1,9 +1,10 @@
 """The one Tagger, for every architecture and for lookup."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, overload
 
 from namelore.core.document import LONGEST_TEXT, PAGE_OFFSETS, Document, check_collection, too_long
 from namelore.core.drawing.layout import TURNED_DOWN
@@ -13,13 +14,19 @@ from namelore.core.workers import ordered_map, usable_cores
 from namelore.decode.spans import Overlap
 from namelore.features.channels import Channels
 from namelore.formats.annotations.spans import spare_key
+from namelore.gazetteer.index import ANY_LABEL
 from namelore.gazetteer.live import Gazetteer
+from namelore.linking.ranker import Ranker, bundled_ranker
+from namelore.linking.records import as_entities
 from namelore.models.base import Model
 from namelore.models.saving import SavedModel, save_model
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.explain import explain
+from namelore.pipeline.link import link_documents
 from namelore.pipeline.policies import ListPolicies, Match
 from namelore.pipeline.prediction import Prediction, predict
+
+log = logging.getLogger(__name__)
 
 Text = TypeVar("Text", bound=str | Document)
 Result = TypeVar("Result")
@@ -33,24 +40,34 @@ class Tagger:
     """Finds names in text. Make one with `namelore.load`. Any number of threads may share it."""
 
     def __init__(
-        self, model: Model | None, names: Gazetteer, options: DecodeOptions, workers: int | None = None
+        self,
+        model: Model | None,
+        names: Gazetteer,
+        options: DecodeOptions,
+        workers: int | None = None,
+        ranker: Ranker | None = None,
     ) -> None:
+        """Without a `ranker`, IDs are chosen by the bundled one."""
         if options.overlap not in get_args(Overlap):
             raise NameloreError(
                 f"{options.overlap!r} is no overlap. Choose one of: {', '.join(get_args(Overlap))}."
             )
         if options.match not in get_args(Match):
             raise NameloreError(f"{options.match!r} is no way to match. Choose variants or exact.")
+        if options.link_threshold is not None and not 0 <= options.link_threshold <= 1:
+            raise NameloreError(
+                f"The link threshold is {options.link_threshold}. Choose a probability from 0 to 1."
+            )
         if workers is not None and workers < 1:
             raise NameloreError(f"workers is {workers}. Choose 1 or more.")
-        self.model, self.names, self.workers = model, names, workers
+        self.model, self.names, self.workers, self.ranker = model, names, workers, ranker
         self.options = options
         self.threshold = options.threshold
         self.channels = model.metadata.channels if model else Channels((), ())
         self._policies: ListPolicies | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tagger, (self.model, self.names, self.options, self.workers)
+        return Tagger, (self.model, self.names, self.options, self.workers, self.ranker)
 
     @property
     def threshold(self) -> float:
@@ -70,7 +87,7 @@ class Tagger:
 
     def with_options(self, **changes: Any) -> "Tagger":
         """A tagger with the same model and the same live lists, but for another threshold, say."""
-        return Tagger(self.model, self.names, replace(self.options, **changes), self.workers)
+        return Tagger(self.model, self.names, replace(self.options, **changes), self.workers, self.ranker)
 
     def map_batches(self, work: Callable[[list[Text]], Result], texts: Iterable[Text]) -> Iterator[Result]:
         """Work through texts in batches, lazily and in order, on the tagger's threads."""
@@ -107,6 +124,33 @@ class Tagger:
             document.fields[TURNED_DOWN] = turned_down
         return documents
 
+    @overload
+    def link(self, items: str | Document, label: str | None = None) -> Document: ...  # type: ignore[overload-overlap]
+    @overload
+    def link(self, items: Iterable[str | Document], label: str | None = None) -> Iterator[Document]: ...
+    def link(self, items: Any, label: str | None = None) -> Document | Iterator[Document]:
+        """Give new IDs to a Document's entities, and change nothing else. Several are linked lazily, in order.
+
+        A string, or a Document that says nothing about entities, is one name: of `label`, or else of any.
+        """
+        if isinstance(items, str | Document):
+            return next(self.link([items], label))
+        check_collection(items, "link", "strings or Documents")
+        policies = self._current_policies()
+        known = {s.label.casefold() for s in policies.snapshot.sources if s.policy != "never"} | {ANY_LABEL}
+        if not policies.snapshot.has_ids:
+            log.warning("No list has IDs, so nothing is linked. Choose their column with --id-column.")
+
+        def link_batch(batch: list[str | Document]) -> list[Document]:
+            documents = [as_entities(item, label) for item in batch]
+            for own in {entity.label for document in documents for entity in document.entities}:
+                if own.casefold() not in known:
+                    known.add(own.casefold())
+                    log.warning("No list has the label %s, so its entities get no ID.", own)
+            return link_documents(documents, self._current_policies(), self.options.explain)
+
+        return chain.from_iterable(self.map_batches(link_batch, items))
+
     def predict(self, items: Sequence[str | Document]) -> Prediction:
         """What each stage makes of some texts, as arrays, for code that has no use for Entity objects."""
         return predict(list(map(_text_of, items)), self.model, self._current_policies(), self.options)
@@ -116,16 +160,31 @@ class Tagger:
         return self.model.label_prior.were_names(strings, len(self.channels.labels)) if self.model else None
 
     def save(self, folder: FilePath) -> None:
-        """Write a complete model folder: the model, its lists as edited, its overlap and threshold."""
+        """Write a complete model folder: the model, its ranker, its lists as edited, its overlap and threshold."""
         data, options = self.model.data if self.model else None, self.options
-        save_model(folder, SavedModel(data, self.names.indexes(), options.overlap, options.threshold))
+        save_model(
+            folder,
+            SavedModel(
+                data,
+                self.names.indexes(),
+                options.overlap,
+                options.threshold,
+                self.ranker or bundled_ranker(),
+            ),
+        )
 
     def _current_policies(self) -> ListPolicies:
         policies, snapshot = self._policies, self.names.snapshot()
         if policies is None or policies.snapshot is not snapshot:
-            varies = bool(self.model and self.model.metadata.variants)
+            is_current, options = not self.model or self.model.metadata.variants, self.options
             policies = self._policies = ListPolicies(
-                snapshot, self.channels, self.options.match, varies, self.options.patterns
+                snapshot,
+                self.channels,
+                options.match,
+                is_current,
+                options.patterns,
+                self.ranker,
+                options.link_threshold,
             )
         return policies
 

@@ -9,9 +9,10 @@ from namelore.scoring import summary
 from namelore.scoring.charts import draw_calibration, draw_curve
 from namelore.scoring.counts import Counts
 from namelore.scoring.examples import MOST_GROUPS, Examples, gather
+from namelore.scoring.linking import LinkScores
 from namelore.scoring.report import Report
 
-MOST_LABELS = 30
+MOST_LABELS, MOST_ID_MISTAKES = 30, 200
 
 
 def write_report(report: Report, stream: IO[bytes]) -> None:
@@ -25,6 +26,7 @@ def write_report(report: Report, stream: IO[bytes]) -> None:
         _card("Scores", _score_table(report), summary.METHOD),
         f'<div class="pair">{"".join(_charts(report))}</div>',
         _confusion(report),
+        _id_mistakes(report.linking) if report.linking else "",
         _mistakes(report),
         f"<script>{script}</script>{PAGE_END}",
     ]
@@ -107,6 +109,21 @@ def _shaded(count: int, row_total: int, is_right: bool) -> str:
         return "<td></td>"
     shade = (count / row_total) ** 0.5
     return f'<td class="{"right" if is_right else "wrong"}" style="--share:{shade:.2f}">{count:,}</td>'
+
+
+def _id_mistakes(scores: LinkScores) -> str:
+    rows = []
+    for (kind, text, label, gold, predicted), count in scores.mistakes.most_common(MOST_ID_MISTAKES):
+        cells = label, kind.replace("_id", " ID"), ", ".join(gold), predicted or "", f"{count:,}"
+        rows.append(
+            f"<tr><th>{_isolated(text)}</th>{''.join(f'<td>{_isolated(c)}</td>' for c in cells)}</tr>"
+        )
+    caption = summary.describe_links(scores)
+    if len(rows) < len(scores.mistakes):
+        caption += f" These are the {len(rows)} commonest of {len(scores.mistakes):,} mistakes."
+    return _card(
+        "ID mistakes", _table(("Label", "Mistake", "Gold", "Given", "Times"), rows, "scores"), caption
+    )
 
 
 def _mistakes(report: Report) -> str:

@@ -9,6 +9,7 @@ from namelore.scoring.confidence import Reliability
 from namelore.scoring.counts import Counts, total
 from namelore.scoring.extents import Found
 from namelore.scoring.gold import Gold
+from namelore.scoring.linking import LinkScores
 from namelore.scoring.mistakes import KINDS, Confusion, Mistake, confuse
 
 
@@ -32,6 +33,8 @@ class Report:
     calibration: Reliability | None
     notes: list[str]
     """What was merged, left out or read in another way."""
+    linking: LinkScores | None = None
+    """If the gold data has IDs."""
 
     @property
     def counts(self) -> Counts:
@@ -71,6 +74,7 @@ class Report:
             "intervals": self.intervals and {**_listed(asdict(self.intervals)), "resamples": RESAMPLES},
             "labels": _each(self.labels),
             "words": {**self.words.to_dict(), "labels": _each(self.word_labels)},
+            "linking": self.linking and self.linking.to_dict(),
             "splits": _each(self.splits),
             "comparison": self.comparison and _flatten(self.comparison),
             "mistakes": self.mistake_counts,

@@ -12,6 +12,7 @@ from namelore.scoring.confidence import by_score, calibrate, trace_curve
 from namelore.scoring.counts import Counts, count_by
 from namelore.scoring.extents import Extent, Found, inner
 from namelore.scoring.gold import Gold
+from namelore.scoring.linking import has_ids, score_links
 from namelore.scoring.mistakes import sort_mistakes
 from namelore.scoring.report import Report
 from namelore.scoring.words import count_words
@@ -33,7 +34,9 @@ class System:
 
 def score(gold: Gold, system: System, versus: System | None = None, seed: int = 0) -> Report:
     """Score a system, and compare it with a second. The seed is the bootstrap's."""
-    predicted, notes = gold.line_up(system.predictions, system.name)
+    is_linked = has_ids(gold)
+    predictions = list(system.predictions) if is_linked else system.predictions
+    predicted, notes = gold.line_up(predictions, system.name)
     found_at = by_score(predicted)
     if system.sweep is not None:
         found_at = gold.line_up(system.sweep, system.name, lambda entity: (entity.why or {})["found_at"])[0]
@@ -64,6 +67,7 @@ def score(gold: Gold, system: System, versus: System | None = None, seed: int = 
         curve=trace_curve(gold.entities, found_at),
         calibration=calibration,
         notes=gold.notes + notes,
+        linking=score_links(gold, predictions, predicted) if is_linked else None,
     )
 
 

@@ -7,6 +7,7 @@ from rich.table import Table
 from namelore.core.drawing.terminal import inert
 from namelore.scoring.bootstrap import RESAMPLES, Comparison
 from namelore.scoring.counts import Counts
+from namelore.scoring.linking import LinkScores
 from namelore.scoring.report import Report
 
 COLUMNS = ("Precision", "Recall", "F1", "Gold", "Predicted", "Correct")
@@ -32,6 +33,8 @@ def cells(counts: Counts) -> list[str]:
 def sections(report: Report) -> list[tuple[str, Counts | None, dict[str, Counts]]]:
     """The groups of rows of the score table: a heading, its total if it has one, and its parts."""
     groups: list[tuple[str, Counts | None, dict[str, Counts]]] = [("Entities", report.counts, report.labels)]
+    if report.linking:
+        groups.append(("With their ID", report.linking.counts, report.linking.labels))
     if report.splits:
         groups.append(("By kind of name", None, report.splits))
     groups.append(("Words", report.words, report.word_labels))
@@ -59,6 +62,14 @@ def describe_comparison(comparison: Comparison) -> str:
     return f"{lead} ({spread}, p = {comparison.p_value:.3f}): {significance}."
 
 
+def describe_links(scores: LinkScores) -> str:
+    wrong, none, false = (f"{count:,}" for count in scores.mistake_counts.values())
+    return (
+        f"IDs of the entities that were found: {percent(scores.accuracy)}% right, {wrong} wrong and {none} "
+        f"not given; {false} given where the gold data has none."
+    )
+
+
 def describe_curve(report: Report) -> str:
     best = max(report.curve, key=lambda threshold: report.curve[threshold].f1)
     return f"On this data, F1 peaks at {percent(report.curve[best].f1)} with a threshold of {best:.2f}."
@@ -82,6 +93,8 @@ def print_report(report: Report) -> None:
     if report.comparison:
         lines.append(describe_comparison(report.comparison))
     lines.append(f"Mistakes: {mistakes}.")
+    if report.linking:
+        lines.append(describe_links(report.linking))
     if report.curve:
         lines.append(describe_curve(report))
     if report.calibration:

@@ -24,6 +24,7 @@ class RequestOptions(Struct, kw_only=True, forbid_unknown_fields=True):
     """Choices for one request. Each defaults to the server's."""
 
     threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
+    link_threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
     overlap: Overlap | None = None
     explain: bool | None = None
 

@@ -8,6 +8,7 @@ import socket
 from collections.abc import Sequence
 from dataclasses import replace
 
+from namelore.core.document import Document, Entity
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath
 from namelore.gazetteer.live import Gazetteer
@@ -88,5 +89,6 @@ def warm_up(tagger: Tagger) -> None:
     names = Gazetteer()
     names.add("Warm Up", "WARM", "1")
     trial = Tagger(tagger.model, names, replace(tagger.options, explain=True))
-    trial.tag("Warm Up (WU) comes first.")
+    trial.tag("Warm Up (WU) comes first, and then Warm-Up.")
+    list(trial.link([Document("Warm Upp", [Entity(0, 4, "Warm", "WARM"), Entity(0, 8, "Warm Upp", "WARM")])]))
     names.remove("Warm Up")

@@ -76,8 +76,12 @@ OPENS_ANY_ABBREVIATION, ENDS_ANY_ABBREVIATION = (
 )
 ANY_QUOTES, ENDS_LONG_FORM = tuple(map(ord, "\"'“”‘’„«»「」")), tuple(map(ord, ".,;:!?。"))
 METHOD_NOUNS = (
-    "analysis scale score index test assay questionnaire inventory rating ratio rate interval deviation error "
-    "curve method model survey trial study criteria examination imaging spectrometry chromatography"
+    "analysis scale score index test assay questionnaire inventory rating ratio rate interval deviation "
+    "error curve method survey trial study criteria examination imaging spectrometry chromatography"
 )
-"""A term that ends in one of these names a method or a measure, and so does its abbreviation."""
-PERSON_LABELS = "per pers person people name author employee staff customer contact patient"
+"""A term that has one of these names a method or a measure, and so does its abbreviation."""
+_METHOD_LABELS = "measure metric instrument procedure technique task tool skill term concept misc acronym"
+_PERSON_LABELS = "per pers person people author employee staff contact patient"
+METHOD_LABELS = frozenset(f"{METHOD_NOUNS} {_METHOD_LABELS} abbreviation".split())
+PERSON_LABELS = frozenset(_PERSON_LABELS.split())
+"""Words by which a label is known to be for such things."""

@@ -107,11 +107,16 @@ def evidence(entity: Entity) -> list[str]:
     phrases = []
     if entity.ids:
         phrases.append(f"{'ID' if len(entity.ids) == 1 else 'IDs'} {', '.join(entity.ids)}")
+        phrases[-1] += "" if entity.link_score is None else f" ({entity.link_score:.2f})"
     elif entity.listed and not why.get("entries"):
         phrases.append("listed")
     for entry in why.get("entries", ()):
         details = ", ".join(str(entry[key]) for key in ("label", "id") if entry.get(key))
         phrases.append(f'"{entry["name"]}" ({details}) in {entry.get("list") or "a list"}')
+    if link := why.get("link"):
+        phrases.append(
+            f'nearest entry "{link["name"]}" ({link["id"] or "no ID"}, {link["score"]:.2f}): {link["reason"]}'
+        )
     if (score := why.get("score_without_lists")) is not None:
         phrases.append(f"{score:.2f} without lists")
     return phrases

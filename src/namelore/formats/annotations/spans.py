@@ -23,6 +23,7 @@ class Span(msgspec.Struct, gc=False):
     listed: bool | None = None
     ids: list[str] | None = None
     why: dict[str, Any] | None = None
+    link_score: float | None = None
 
 
 def agrees(found: str, quoted: str | None) -> bool:
@@ -49,7 +50,11 @@ def check_spans(source: Input, text: str, spans: Iterable[Span]) -> list[Entity]
         label = span.label.strip()
         if label != span.label:
             source.note("labels trimmed of white space")
-        entities.append(Entity(start, end, bare, label, span.score, span.listed, span.ids, span.why))
+        entities.append(
+            Entity(
+                start, end, bare, label, span.score, span.listed, span.ids, span.why, None, span.link_score
+            )
+        )
     if len(entities) > 1:
         distinct = {(entity.start, entity.end, entity.label) for entity in entities}
         source.note("entities that repeat another's span and label", len(entities) - len(distinct))

@@ -12,7 +12,7 @@ from namelore.formats.annotations.losses import note_losses
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.texts.tables import write_rows
 
-COLUMNS = ("start", "end", "entity", "label", "score", "listed", "ids", "context")
+COLUMNS = ("start", "end", "entity", "label", "score", "listed", "ids", "context", "link_score")
 _PLAIN_CELLS = attrgetter("start", "end", "text", "label", "score", "listed")
 _CONTEXT = 200
 """Characters on each side of an entity. Whole texts would make the file grow with their length squared."""
@@ -49,9 +49,10 @@ def _rows(documents: Iterator[Document], notes: Notes) -> Iterator[list[object]]
                 *_PLAIN_CELLS(entity),
                 "|".join(entity.ids or ()),
                 context,
+                entity.link_score,
                 *[entity.page][:has_pages],
             ]
         if not contexts:
             contexts.append(text[: 2 * _CONTEXT])
-            yield [*lead, *[None] * (len(COLUMNS) - 1), contexts[0], *[None][:has_pages]]
+            yield [*lead, *[None] * (len(COLUMNS) - 2), contexts[0], None, *[None][:has_pages]]
         notes.add("records whose text it holds only in excerpts", document.place, text not in contexts)

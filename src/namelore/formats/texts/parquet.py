@@ -23,6 +23,7 @@ def write(documents: Iterable[Document], stream: IO[bytes], notes: Notes) -> Non
         import pyarrow.parquet as pq
     entity = {"start": pa.int64(), "end": pa.int64(), "text": pa.string(), "label": pa.string()}
     entity |= {"score": pa.float64(), "listed": pa.bool_(), "ids": pa.list_(pa.string())}
+    entity["link_score"] = pa.float64()
     types = {"text": pa.string(), "entities": pa.list_(pa.struct(entity))}
     records, batches = map(as_record, documents), 0
     with tempfile.TemporaryFile() as spool:

@@ -1,0 +1,294 @@
+"""Linking, beside TF-IDF (sparse_dot_topn), RapidFuzz and Gilda: accuracy, abstaining, raw text and speed.
+
+    pip install scikit-learn sparse_dot_topn rapidfuzz gilda
+    python benchmarks/linking.py DATA [--parts accuracy abstaining stocks bc5cdr speed]
+
+Accuracy is that of the first ID on gold spans whose ID is in the list. The peers have the list alone.
+"""
+
+import csv
+import gzip
+import logging
+import random
+import time
+from collections import defaultdict
+
+import corpora
+import numpy as np
+
+import namelore
+from namelore import Tagger
+from namelore.gazetteer.live import Gazetteer
+from namelore.linking.ranker import bundled_ranker
+from namelore.training.ranker import train_ranker
+
+SETS = ("bc5cdr", "lgl", "ror", "slavner-pl", "wikiorgs", "companies")
+MOST_FOR_RAPIDFUZZ = 1000
+"""Distinct strings of one set and label, drawn at random. It compares each with every name."""
+
+
+def rows_of(folder):
+    with gzip.open(folder / "names.tsv.gz", "rt", encoding="utf-8") as stream:
+        rows = list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return sorted(rows, key=lambda row: -float(row.get("weight") or 0))  # So that ties go to the heaviest.
+
+
+def tf_idf(rows):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sparse_dot_topn import sp_matmul_topn
+
+    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
+    firsts = {row["name"].lower(): row["id"] for row in reversed(rows)}
+    names, ids = vectoriser.fit_transform(firsts).T.tocsr(), list(firsts.values())
+
+    def link(strings):
+        best = sp_matmul_topn(vectoriser.transform(strings), names, top_n=1)
+        return [
+            ids[best.indices[a]] if b > a else None
+            for a, b in zip(best.indptr, best.indptr[1:], strict=False)
+        ]
+
+    return link
+
+
+def rapid_fuzz(rows):
+    from rapidfuzz import fuzz, process, utils
+
+    names = [utils.default_process(row["name"]) for row in rows]
+    return lambda strings: [
+        rows[process.extractOne(utils.default_process(string), names, scorer=fuzz.ratio)[2]]["id"]
+        for string in strings
+    ]
+
+
+def gilda(rows):
+    from gilda import Grounder, Term
+    from gilda.process import normalize
+
+    terms = [
+        Term(
+            normalize(row["name"]),
+            row["name"],
+            "list",
+            row["id"],
+            row["name"],
+            "name" if row["preferred"] == "1" else "synonym",
+            "list",
+        )
+        for row in rows
+        if row["name"].strip()
+    ]
+    grounder = Grounder(terms)
+    return lambda strings: [
+        next((match.term.id for match in grounder.ground(string)), None) for string in strings
+    ]
+
+
+PEERS = {"TF-IDF": tf_idf, "RapidFuzz": rapid_fuzz, "Gilda": gilda}
+
+
+class Corpus:
+    def __init__(self, arguments, name):
+        self.name, self.folder = name, arguments.data / "linking" / name
+        self.index = arguments.work / f"linking-{name}.lore"
+        if not self.index.exists():
+            arguments.work.mkdir(parents=True, exist_ok=True)
+            namelore.build_index(self.folder / "names.tsv.gz", self.index)
+        self.train, self.test = (
+            corpora.read(self.folder.parent, name, split) for split in ("train", arguments.split)
+        )
+        self.gold = [entity for document in self.test for entity in document.entities]
+        self.alone = namelore.load("lookup", self.index, workers=1)
+
+    def taggers(self):
+        """With the bundled ranker, and with one trained as `namelore train` does."""
+        ranker = train_ranker(self.train, self.alone.names.snapshot(), bundled_ranker())
+        return {
+            "list alone": self.alone,
+            "trained": Tagger(None, self.alone.names, self.alone.options, 1, ranker),
+        }
+
+    def link(self, tagger, threshold):
+        linked = tagger.with_options(link_threshold=threshold).link(self.test)
+        return [entity for document in linked for entity in document.entities]
+
+    def group(self, entity):
+        return f"{self.name}, {entity.label}" if self.name == "bc5cdr" else self.name
+
+
+def first(entity):
+    return entity.ids[0] if entity.ids else None
+
+
+def accuracy(arguments):
+    for corpus in (Corpus(arguments, name) for name in arguments.sets):
+        given = {
+            kind: dict(enumerate(map(first, corpus.link(tagger, 0))))
+            for kind, tagger in corpus.taggers().items()
+        }
+        rows = rows_of(corpus.folder) if arguments.peers else []
+        for label in sorted({row["label"] for row in rows}):
+            strings = sorted({entity.text for entity in corpus.gold if entity.label == label and entity.ids})
+            for peer in arguments.peers:
+                asked = strings
+                if peer == "RapidFuzz" and len(rows) > 100_000 and len(strings) > MOST_FOR_RAPIDFUZZ:
+                    asked = random.Random(0).sample(strings, MOST_FOR_RAPIDFUZZ)
+                found = dict(
+                    zip(
+                        asked, PEERS[peer]([row for row in rows if row["label"] == label])(asked), strict=True
+                    )
+                )
+                own = {
+                    n: found[e.text]
+                    for n, e in enumerate(corpus.gold)
+                    if e.label == label and e.text in found
+                }
+                given.setdefault(peer, {}).update(own)
+        for group in sorted(set(map(corpus.group, corpus.gold))):
+            own = [
+                (n, entity.ids)
+                for n, entity in enumerate(corpus.gold)
+                if entity.ids and corpus.group(entity) == group
+            ]
+            shares = {
+                kind: np.mean([ids[n] in right for n, right in own if n in ids])
+                for kind, ids in given.items()
+            }
+            print(
+                f"{group} ({len(own):,}):",
+                ", ".join(f"{kind} {100 * share:.1f}" for kind, share in shares.items()),
+                flush=True,
+            )
+
+
+def calibration_error(gold, linked):
+    scores, right = np.array(
+        [(e.link_score, first(e) in g.ids) for g, e in zip(gold, linked, strict=True) if e.ids]
+    ).T
+    bins = np.minimum(scores * 10, 9).astype(int)
+    return np.abs(np.bincount(bins, scores - right)).sum() / len(scores)
+
+
+def abstaining(arguments):
+    """A third of the IDs are taken out of the list, for training too."""
+    corpus, chance = Corpus(arguments, "bc5cdr"), random.Random(0)
+    entries = corpus.alone.names.indexes()[0].entries()
+    gone = {id_ for id_ in sorted({entry.id for entry in entries}) if chance.random() < 1 / 3}
+    whole = corpus.taggers()
+    is_gone = np.array([entry.id in gone for entry in entries])
+    corpus.alone = Tagger(
+        None, Gazetteer([corpus.alone.names.indexes()[0].without(is_gone)]), corpus.alone.options, 1
+    )
+    for kind, tagger in corpus.taggers().items():
+        kept, absent = defaultdict(list), defaultdict(list)
+        for gold, entity in zip(corpus.gold, corpus.link(tagger, None), strict=True):
+            for label in (gold.label, "all") if gold.ids else ():
+                if gone.issuperset(gold.ids):
+                    absent[label].append(bool(entity.ids))
+                else:
+                    kept[label].append(first(entity) in gold.ids)
+        shown = "; ".join(
+            f"{label}: {100 * np.mean(absent[label]):.1f}% of the absent get an ID, {100 * np.mean(kept[label]):.1f}% of the rest the right one"
+            for label in sorted(kept)
+        )
+        errors = [
+            calibration_error(corpus.gold, corpus.link(own, at))
+            for own in (whole[kind], tagger)
+            for at in (0, None)
+        ]
+        print(
+            f"abstaining, {kind}: {shown}. Calibration error of every guess and of the given IDs: {errors[0]:.3f} and {errors[1]:.3f} with the whole list, {errors[2]:.3f} and {errors[3]:.3f} without a third",
+            flush=True,
+        )
+
+
+def stocks(arguments):
+    """A mention gets its ticker if an entity that overlaps it has that. Every listed company is marked."""
+    folder = arguments.data / "linking/stocks"
+    options = namelore.ReadOptions(name_column="Security", id_column="Symbol")
+    documents = corpora.read(folder.parent, "stocks", arguments.split)
+    for model in (None, "lookup"):
+        tagger = namelore.load(model, f"ORG={folder / 'constituents.csv'}", options=options)
+        marked = got = given = right = 0
+        for gold, tagged in zip(documents, tagger.pipe(documents), strict=True):
+            pairs = [
+                (g, e)
+                for g in gold.entities
+                for e in tagged.entities
+                if e.start < g.end and g.start < e.end and first(e) in g.ids
+            ]
+            marked, got = marked + len(gold.entities), got + len({g.start for g, _ in pairs})
+            given, right = (
+                given + sum(bool(e.ids) for e in tagged.entities),
+                right + len({e.start for _, e in pairs}),
+            )
+        print(
+            f"stocks, {model or 'bundled model'}: {100 * got / marked:.1f}% of {marked} get their ticker, {100 * right / given:.1f}% of {given} given IDs are right"
+        )
+
+
+def bc5cdr(arguments):
+    """From raw text, with a model trained on the training and dev abstracts or, for dev, on the first alone."""
+    corpus, folder = (
+        Corpus(arguments, "bc5cdr"),
+        arguments.work / f"linking-bc5cdr-{arguments.arch}-{arguments.split}",
+    )
+    dev = corpus.folder / "dev.jsonl.gz" if arguments.split == "test" else None
+    if not folder.exists():
+        namelore.train(corpus.train, dev=dev, names=corpus.index, arch=arguments.arch, output=folder)
+    tagger, texts = namelore.load(folder, workers=1), [document.text for document in corpus.test]
+    report = namelore.evaluate(corpus.test, tagger)
+    print(
+        f"bc5cdr from raw text: F1 {100 * report.f1:.1f}, linking F1 {100 * report.linking.counts.f1:.1f}, accuracy {100 * report.linking.accuracy:.1f}"
+    )
+    batches, tagger = (
+        [texts[at : at + 70] for at in range(0, len(texts), 70)],
+        namelore.load(folder, workers=1),
+    )
+    predictions = []
+    spans = seconds(lambda: predictions.extend(map(tagger.predict, batches)))
+    cold, warm = (seconds(lambda: [prediction.entities() for prediction in predictions]) for _ in range(2))
+    print(
+        f"  CPU seconds for the spans {spans:.3f}; for IDs and entities {cold:.3f} at first, and {warm:.3f} once the strings are known"
+    )
+
+
+def seconds(work):
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+def speed(arguments):
+    """Distinct strings against all of BC5CDR's names, whatever their label."""
+    corpus = Corpus(arguments, "bc5cdr")
+    strings = sorted({entity.text for document in corpus.train + corpus.test for entity in document.entities})
+    list(corpus.alone.link(["warming up", *strings[:50]]))
+    taggers = [namelore.load("lookup", corpus.index, workers=1) for _ in range(3)]
+    for tagger in taggers:
+        tagger.link("warming up")
+    rates = {
+        "namelore": len(strings) / min(seconds(lambda own=own: list(own.link(strings))) for own in taggers)
+    }
+    rows = rows_of(corpus.folder) if arguments.peers else []
+    for peer in arguments.peers:
+        link, asked = PEERS[peer](rows), strings[:: 20 if peer == "RapidFuzz" else 1]
+        rates[peer] = len(asked) / min(seconds(lambda link=link, asked=asked: link(asked)) for _ in range(2))
+    print(
+        f"{len(strings):,} distinct strings, a CPU second:",
+        ", ".join(f"{name} {rate:,.0f}" for name, rate in rates.items()),
+    )
+
+
+PARTS = {part.__name__: part for part in (accuracy, abstaining, stocks, bc5cdr, speed)}
+
+if __name__ == "__main__":
+    parser = corpora.parser(__doc__)
+    parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=list(PARTS))
+    parser.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
+    parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=list(PEERS))
+    parser.add_argument("--arch", default="fast", help="of the BC5CDR model")
+    given = parser.parse_args()
+    logging.getLogger("namelore").setLevel(logging.ERROR)
+    for part in given.parts:
+        PARTS[part](given)
