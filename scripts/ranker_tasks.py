@@ -3,6 +3,7 @@
 import csv
 import gzip
 import random
+import re
 from collections import defaultdict
 from itertools import accumulate
 
@@ -53,6 +54,13 @@ MODIFIERS = [
     "bilateral",
     "early",
 ]
+
+
+HEADS = ["disease", "disorder", "disorders", "syndrome", "symptoms", "dysfunction", "injury", "damage", "lesions"]
+DERIVED = {
+    "icity": ["ic"], "osis": ["otic"], "ia": ["ic"], "ism": ["ic", "oid", "ian"], "itis": ["itic"], "sy": ["tic"],
+    "ity": ["e", ""], "y": ["ic"], "ion": ["ive", "ed"], "ions": ["ive"], "es": ["ic"], "oma": ["omatous"],
+}  # fmt: skip
 
 
 def rows_of(path):
@@ -118,62 +126,82 @@ def person(name, chance):
     return chance.choices(forms, [3, 2, 1, 1, 0.5, 0.5, 0.5, 1, 2, 1])[0]
 
 
+def initials(name):
+    letters = "".join(word[0] for word in name.split() if word[0].isupper())
+    return letters if len(letters) > 1 else name
+
+
 def company(name, chance):
-    words = name.replace(",", "").split()
-    stem = list(words)
+    stem = name.replace(",", "").split()
     while len(stem) > 1 and stem[-1].lower() in GENERIC:
         stem.pop()
-    bare, legal = " ".join(stem), chance.choice(LEGAL)
-    shorter = " ".join(stem[: max(len(stem) - 1, 1)])
-    forms = [name, bare, f"{bare} {legal}", f"{name} {legal}", shorter, stem[0], name.upper(), name.lower()]
-    forms += [
-        misspelt(name, chance),
-        inflected(name, chance),
-        f"{bare} {chance.choice(sorted(GENERIC)).title()} Inc",
-    ]
-    return chance.choices(forms, [3, 2, 3, 1, 1.5, 0.7, 0.3, 0.3, 0.7, 1.5, 0.7])[0]
+    bare, legal, other = " ".join(stem), chance.choice(LEGAL), chance.choice(sorted(GENERIC)).title()
+    forms = [
+        (name, 3), (bare, 2), (f"{bare} {legal}", 3), (f"{name} {legal}", 1), (f"{bare} {other} Inc", 0.7),
+        (" ".join(stem[:-1] or stem), 1.5), (stem[0], 0.7), (stem[-1], 0.3), (initials(bare), 0.7),
+        (name.upper(), 0.3), (name.lower(), 0.3), (misspelt(name, chance), 0.7), (inflected(name, chance), 1.5),
+        (bare.replace(" ", "", 1), 0.2), (re.sub("(?<=[A-Za-z])(?=[A-Z][a-z])", " ", " ".join(stem[:-1] or stem)), 0.5),
+    ]  # fmt: skip
+    return chance.choices(*zip(*forms, strict=True))[0]
 
 
 def place(name, chance):
     return chance.choices([name, inflected(name, chance), misspelt(name, chance)], [2, 3, 0.7])[0]
 
 
-def term(name, chance):
-    name = name.lower()
-    return chance.choices([name, misspelt(name, chance), f"{chance.choice(MODIFIERS)} {name}"], [2, 1, 1])[0]
+def drug(name, chance):
+    return chance.choice([name, misspelt(name, chance)]).lower()
 
 
-def own_list(pool, vary, size, chance, mentions=400):
+def disease(name, chance):
+    words = " ".join(name.split(", ")[::-1]).lower().split()
+    ending = next((ending for ending in DERIVED if words[-1].endswith(ending)), "")
+    derived = [*words[:-1], words[-1].removesuffix(ending) + chance.choice(DERIVED.get(ending, [""]))]
+    less = [word for word in words if word not in (*MODIFIERS, *HEADS)] or words
+    forms = [
+        (words, 1), (derived, 4 * bool(ending)), (less, 2), (words[-2:], 1), ([chance.choice(MODIFIERS), *words], 1),
+        ([*less, chance.choice(HEADS)], 1.5), ([*words[:-1], misspelt(words[-1], chance)], 0.5),
+        ([words[-1], "of", "the", *words[:-1]], 0.5 * (len(words) > 1)),
+    ]  # fmt: skip
+    return " ".join(chance.choices(*zip(*forms, strict=True))[0])
+
+
+def own_list(pool, strangers, vary, size, chance, mentions):
     """A user's own list, and mentions of which many stand for names that it lacks, some of them similar."""
     listed = chance.sample(pool, size)
     ids = {name: str(number) for number, name in enumerate(listed)}
     words = {word for name in listed for word in name.split()[:1] + name.split()[-1:]}
-    others = [name for name in chance.sample(pool, min(len(pool), 20_000)) if name not in ids]
-    alike = [name for name in others if not words.isdisjoint(name.split())] or others
+    stems = {name[:4] for name in listed}
+    others = [name for own in (pool, strangers) for name in chance.sample(own, min(len(own), 15_000)) if name not in ids]
+    alike = [name for name in others if name[:4] in stems or not words.isdisjoint(name.split())] or others
     documents = []
     for _ in range(mentions):
-        name = chance.choice(chance.choices([listed, others, alike], [0.55, 0.3, 0.15])[0])
+        name = chance.choice(chance.choices([listed, others, alike], [0.55, 0.25, 0.2])[0])
         said = vary(name, chance)
         again = [" and later ", (vary(name, chance), ids.get(name))] if chance.random() < 0.3 else []
         documents.append(document([(said, ids.get(name) or ids.get(said)), *again]))
-    return names_of(ids.items()), documents
+    shown = [(initials(name) if vary is company and chance.random() < 0.1 else name, id_) for name, id_ in ids.items()]
+    return names_of(shown), documents
 
 
-def held_out_aliases(entries, chance, mentions, vary=None):
-    """A list less some names of IDs that have several, which become the mentions."""
-    by_id = defaultdict(list)
+def held_out_aliases(entries, vary, chance, mentions):
+    """A list less some names of IDs that have several, in every word order. Those become mentions."""
+
+    def bag(name):
+        return frozenset(word.removesuffix("s") for word in re.findall(r"\w+", name.lower()))
+
+    by_id, documents = defaultdict(list), []
     for name, id_ in entries:
         by_id[id_].append(name)
-    several = [id_ for id_, names in by_id.items() if len(names) > 2]
-    documents = []
-    for id_ in chance.sample(several, min(mentions, len(several))):
-        name = by_id[id_].pop(chance.randrange(1, len(by_id[id_])))
-        name = " ".join(name.split(", ")[::-1]).lower() if vary else name
-        documents.append(document([(name, id_)]))
-        if vary:
-            documents.append(
-                document([(vary(" ".join(chance.choice(by_id[id_]).split(", ")[::-1]), chance), id_)])
-            )
+    for id_ in chance.sample([id_ for id_, names in by_id.items() if len(names) > 3], mentions):
+        name = min(chance.sample(by_id[id_], 2), key=len)
+        if others := [other for other in by_id[id_] if bag(other) != bag(name)]:
+            by_id[id_] = others
+            documents.append(document([(" ".join(name.split(", ")[::-1]).lower(), id_)]))
+    owners = {bag(name): id_ for id_, names in by_id.items() for name in names}
+    for name, id_ in chance.sample([(name, id_) for id_, names in by_id.items() for name in names if len(name) < 30], 2 * mentions):
+        said = vary(name, chance)
+        documents.append(document([(said, owners.get(bag(said), id_))]))
     return names_of((name, id_) for id_, names in by_id.items() for name in names), documents
 
 
@@ -204,7 +232,12 @@ def local_news(rows, context, chance, articles):
         )
     )
 
+    cities = {(row[0], row[6], row[7]): row for row in sorted(first.values(), key=lambda row: float(row[3])) if row[5] == "city"}
+
     def mention(row):
+        """A region that is named after its city mostly stands for the city."""
+        city = cities.get((row[0], row[6], row[7]), row)
+        row = city if float(city[3]) > float(row[3]) / 10 and row[5] != "city" and chance.random() < 0.9 else row
         name = chance.choice(aliases[row[2]]) if chance.random() < 0.06 and aliases[row[2]] else row[0]
         return name.removesuffix(" County") if chance.random() < 0.1 else name, row[2]
 
@@ -255,16 +288,18 @@ def made_up_tasks(data):
 
     people = pool("en/wikidata-persons.txt.gz", lambda name: 1 < len(name.split()) < 4)
     companies = pool("en/wikidata-companynames.txt.gz")
+    bodies = pool("en/wikipedia-organizations.txt.gz", lambda name: len(name.split()) < 4)
     towns = pool("world/geonames.tsv.gz", lambda name: name.istitle() and max(name) < "ѐ")
     drugs = pool("bio/pubchem.tsv.gz", lambda name: name.isalpha() and len(name) > 6)
     for size in (3, 10, 30, 100, 300, 500, 1000, 3000, 10_000):
         for name, own, vary, weight in (
             ("people", people, person, 1), ("companies", companies, company, 1.5), ("towns", towns, place, 0.7),
-            ("drugs", drugs, term, 0.4),
+            ("drugs", drugs, drug, 0.4),
         ):  # fmt: skip
-            yield name, *own_list(own, vary, size, chance, min(100 + 5 * size, 600)), weight
+            yield name, *own_list(own, bodies if own is companies else own, vary, size, chance, min(100 + 5 * size, 600)), weight
     diseases = [row[:2] for row in rows_of(folder / "bio/mesh-disease.tsv.gz") if len(row) > 1]
-    yield "diseases", *held_out_aliases(diseases, chance, 3000, term), 1
+    for _ in range(4):
+        yield "diseases", *held_out_aliases(diseases, disease, chance, 900), 1
     places = rows_of(data / "linking/lgl/names.tsv.gz")[1:]
     yield "places", *local_news(places, "codes", chance, 2000), 0.7
     towns = [row for row in places if row[4] == "1" and row[6] in ("US", "CA", "GB", "AU", "FR", "DE", "MX")]

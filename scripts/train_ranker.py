@@ -27,7 +27,7 @@ from namelore.linking.candidates import WordLevels
 from namelore.linking.evidence import EVIDENCE
 from namelore.linking.linker import Linker
 from namelore.linking.ranker import BUNDLED_RANKER, Ranker
-from namelore.linking.similarity import FEATURES
+from namelore.linking.similarity import ENTRY, FEATURES
 from namelore.text.tokens import LOWER, tokenise
 from namelore.training.ranker import RankerTraining, examples_of, fit, join_examples, without_some
 
@@ -100,7 +100,7 @@ def train(tasks, ranker, random):
 
 def untrained(tables, random):
     hidden, output = random.normal(0, FEATURES**-0.5, (FEATURES, UNITS)), random.normal(0, 0.2, UNITS)
-    output[-1] = 1
+    output[-1], hidden[ENTRY + 3 : ENTRY + 5], hidden[ENTRY + 6 : ENTRY + 8] = 1, 0, 0  # Only aliases set these.
     return Ranker(hidden, np.zeros(UNITS), output, np.ones(EVIDENCE), *tables)
 
 

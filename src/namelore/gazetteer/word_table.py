@@ -1,7 +1,7 @@
 """An index's names by their words and parts of words: where linking finds candidates for a string.
 
 A concept is an ID with all its names. A term is something that a name can be found by: a word, its first or
-last letters, two neighbouring words, or all its words in any order.
+last letters, two neighbouring words, all its words in any order, or their initials.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from namelore.core.kernels import SEED, Array, Ints, Key, find, kernel, key_tabl
 from namelore.gazetteer.swaps import SwapTable, find_swaps
 from namelore.text.loose import joined, loosen
 from namelore.text.tokens import Tokens, tokenise
-from namelore.text.words import HASH, MOST_WORDS, SIZE, START, letters_key, parse, write_records
+from namelore.text.words import HASH, MOST_WORDS, SIZE, START, initials_key, letters_key, parse, write_records
 
 WORDS, LETTERS, SIBLINGS, IS_FIRST = range(4)
 """The columns of `facts`: a name's words and letters, its concept's names, and whether it is their first."""
@@ -158,8 +158,9 @@ def _post(records: Array, offsets: Array, order: Ints, cursors: Array, postings:
     for row in order:
         count = parse(records, widen(offsets[row]), widen(offsets[row + 1]), words)
         every = terms_of(records, words, count, terms)
-        flat[count * TERMS_OF_WORD] = mix(every, 5) if count else 0
-        for term in flat[: count * TERMS_OF_WORD + 1]:
+        flat[count * TERMS_OF_WORD] = mix(every, 5) if every else 0
+        flat[count * TERMS_OF_WORD + 1] = initials_key(records, words, count)
+        for term in flat[: count * TERMS_OF_WORD + 2]:
             if term:
                 bucket = bucket_of(cursors, term)
                 if len(postings):

@@ -10,7 +10,7 @@ from namelore.gazetteer.matching import Matches
 from namelore.gazetteer.word_table import LETTERS, TERMS_OF_WORD, WORDS, WordTable, bucket_of, terms_of
 from namelore.text import loose as ls
 from namelore.text.loose import joined
-from namelore.text.words import HASH, LEGAL, LEVEL, MOST_WORDS, FLAGS, SIZE, parse
+from namelore.text.words import HASH, LEGAL, LEVEL, MOST_WORDS, FLAGS, SIZE, START, initials_key, letters_key, parse
 
 ANY_LABEL = -2
 """The label of a string that may stand for an entry of any. That of a list which links nothing is -1."""
@@ -21,7 +21,7 @@ LABEL_SHIFT = 8
 """Above those flags stands the number of the entry's label."""
 MOST_IDS = 100
 """Of one name. The heaviest are kept."""
-_MOST_INSIDE, _NEAREST, _ROWS_OF_TERM, _MOST_TOUCHED = 8, 14, 100, 4000
+_MOST_INSIDE, _NEAREST, _ROWS_OF_TERM, _MOST_TOUCHED = 8, 20, 150, 4000
 _SHARES = (0.4, 0.2, 0.25, 0.15)
 """Of a word's weight, for each of its own terms."""
 
@@ -158,7 +158,7 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
     pairs, count, one = np.zeros((len(which) * _NEAREST + 1, 3), np.int64), 0, np.int64(1)
     for query in which:
         size = parse(records, offsets[query], offsets[query + 1], words)
-        every, total, before, probed = terms_of(records, words, size, terms), 0.0, 0.0, 1
+        every, total, before, probed = terms_of(records, words, size, terms), 0.0, 0.0, 2
         for word in range(size):
             key = words[word, HASH]
             weight = weight_of(words[word, FLAGS], words[word, LEVEL], general_level(general, key))
@@ -170,22 +170,26 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
                     probes[probed] = terms[word, kind]
                     gains[probed] = weight * _SHARES[kind] / shared if kind < 4 else 0.3 * (weight + before)
                     probed += 1
+            if 7 <= words[word, SIZE] <= 9:  # An inflected form of a shorter word.
+                probes[probed], gains[probed] = mix(letters_key(records, words[word, START], 3), 1), 0.15 * weight
+                probed += 1
             at = find(table.swap_keys, table.swap_buckets, key)
             for swap in range(at, min(at + 5, len(table.swap_keys)) if at >= 0 else at):
                 if table.swap_keys[swap] == key:
                     other = table.swap_others[swap]
                     probes[probed], gains[probed] = (
                         mix(joined(joined(every, -key, one), other, one), 5),
-                        0.8 * size,
+                        0.8 * size if other or size > 1 else 0.0,
                     )
                     probes[probed + 1], gains[probed + 1] = other, 0.6 * weight
                     probed += 2 if other and swap < at + 2 else 1
             total, before = total + weight, weight if words[word, SIZE] != 2 else before
         probes[0], gains[0], found = mix(every, 5), size, 0
+        probes[1], gains[1] = initials_key(records, words, size), 0.7 * total
         for probe in range(probed if size else 0):
             bucket = bucket_of(bounds, probes[probe])
             low = widen(bounds[bucket])
-            for at in range(low, min(widen(bounds[bucket + 1]), low + _ROWS_OF_TERM)):
+            for at in range(low, min(widen(bounds[bucket + 1]), low + _ROWS_OF_TERM * (probes[probe] != 0))):
                 row = widen(postings[at])
                 slot = (row * 40503 >> 4) & 8191
                 while slots[slot] and slots[slot] != row + 1:

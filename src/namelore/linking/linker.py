@@ -20,7 +20,7 @@ from namelore.linking.evidence import (
 from namelore.linking.long_forms import Mentions, expansions, full_names, is_spelt_out_otherwise, string_keys
 from namelore.linking.ranker import Ranker
 from namelore.linking.strings import StringLinker, best_pairs, bounds_of
-from namelore.text.definitions import find_definitions
+from namelore.text.loose import ALPHABET
 from namelore.text.tokens import LOWER, Tokens
 
 DEFAULT_THRESHOLD = 0.5
@@ -87,12 +87,8 @@ class Linker:
 
     def read(self, tokens: Tokens, mentions: Mentions) -> Readings:
         count, texts = len(mentions.starts), _texts_of(tokens, mentions)
-        keys, definitions = string_keys(tokens.codes, mentions), find_definitions(tokens)
-        expanded = np.empty((0, 6), np.int64)
-        if len(definitions):
-            expanded = expansions(
-                tokens, definitions, mentions, texts, keys, 4 << len(definitions).bit_length()
-            )
+        keys = string_keys(tokens.codes, mentions)
+        expanded = expansions(tokens, mentions, texts, keys)
         short, owners = expanded[:, 0], np.r_[np.arange(count), expanded[:, 0]]
         keys = np.r_[keys, expanded[:, 1]]
         examples, numbers = _numbered(keys)
@@ -133,19 +129,21 @@ class Linker:
         is_all = (expanded[:, 2] == mentions.starts[short]) & (expanded[:, 3] == mentions.ends[short])
         takes = np.where(is_all, (likely[long] >= 0.5) | ~is_whole[own], likely[long] > likely[own])
         takes &= ~is_whole[own] | (best[long, CONCEPT] != best[own, CONCEPT]) | (likely[long] > likely[own])
-        doubts = np.flatnonzero(is_all & ~takes & (best[long, CONCEPT] != best[own, CONCEPT]))
+        is_apposed = expanded[:, 6] > 0
+        takes &= ~is_apposed | (~is_whole[own] & (likely[long] > likely[own]))
+        doubts = np.flatnonzero(is_all & ~takes & ~is_apposed & (best[long, CONCEPT] != best[own, CONCEPT]))
         for at in doubts[np.unique(long[doubts], return_index=True)[1]].tolist():
             names = islice(self.strings.siblings(int(best[own[at], ROW])), MOST_IDS)
             is_alias = best[own[at], FLAGS] & ALIAS
             takes[long == long[at]] = (
                 is_spelt_out_otherwise(*spell(np.array([own[at], long[at]])), names) or is_alias
             )
-        strings[short[takes]], long_forms[short[takes]] = long[takes], expanded[takes, 4:]
+        strings[short[takes]], long_forms[short[takes]] = long[takes], expanded[takes, 4:6]
 
         is_open = ~is_whole[strings] & (tokens.cases[mentions.starts] > LOWER) & (long_forms[:, 1] == 0)
         if is_open.any():
             concepts = np.where(likely >= 0.5, best[:, CONCEPT], 0)[strings]
-            full = full_names(tokens, mentions, texts, concepts, is_open, 2 << count.bit_length())
+            full = full_names(tokens, mentions, texts, concepts, is_open, 2 << count.bit_length(), ALPHABET)
             # A name of several words that is sure of its entry does not need a longer one that has none.
             is_sure = (likely[strings] > 0.9) & (mentions.ends - mentions.starts > 1) & (concepts[full] == 0)
             short = np.flatnonzero((full >= 0) & ~is_sure)

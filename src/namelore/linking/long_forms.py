@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Flags, Ints, Key, grown, kernel, mix
+from namelore.core.kernels import SEED, Array, Flags, Ints, Key, kernel, mix
 from namelore.linking.evidence import slot_of
-from namelore.text.definitions import MOST_TOKENS
-from namelore.text.tokens import CASELESS, GLUED, LOWER, Tokens
+from namelore.text import languages
+from namelore.text.definitions import MOST_TOKENS, bracketed, find_definitions, is_short_form, letter_at
+from namelore.text.loose import ALPHABET, Alphabet
+from namelore.text.tokens import GLUED, LOWER, Tokens
 
 _LONGEST_NAME = 8
 """In tokens, of a name whose short forms are looked for."""
@@ -43,63 +45,87 @@ def string_keys(codes: Array, mentions: Mentions) -> Ints:
 
 
 @kernel
-def expansions(
-    tokens: Tokens, definitions: Ints, mentions: Mentions, texts: Ints, keys: Ints, size: int
-) -> Ints:
-    """Rows of (mention, its key when expanded, the abbreviation's start and end, the long form's).
+def _appositions(tokens: Tokens, mentions: Mentions, alphabet: Alphabet) -> Ints:
+    """As definitions, the pairs of mentions of one label like "amrubicin (SM-5887)", in either order."""
+    (starts, ends, firsts, beyonds, labels), codes = mentions, tokens.codes
+    found, count = np.empty((len(starts), 5), np.int64), 0
+    for one in range(len(starts) - 1):
+        other, opening = one + 1, ends[one]
+        if not 0 < starts[other] - opening <= 2 or labels[one] != labels[other]:
+            continue
+        if codes[tokens.starts[opening]] not in languages.OPENS_ANY_ABBREVIATION:
+            continue
+        is_first = beyonds[one] - firsts[one] < beyonds[other] - firsts[other]
+        short, long = (one, other) if is_first else (other, one)
+        if bracketed(tokens, opening) == (starts[other], ends[other]) and ends[short] - starts[short] <= MOST_TOKENS:
+            is_code = is_short_form(tokens, starts[short], ends[short])
+            begins_alike = letter_at(codes, firsts[short], alphabet) == letter_at(codes, firsts[long], alphabet)
+            is_chemical = not letter_at(codes, beyonds[short] - 1, alphabet) or tokens.cases[ends[long] - 1] == LOWER
+            if (is_code and (begins_alike or is_chemical)) or (begins_alike and beyonds[short] - firsts[short] < 6):
+                found[count, 0], found[count, 1], found[count, 4] = starts[short], ends[short], 1
+                found[count, 2], found[count, 3] = starts[long], ends[long]
+                count += 1
+    return found[:count]
 
-    The last definition before a mention counts, or else its text's first. `size` is that of a hash table.
-    """
-    forms, cases, firsts = tokens.forms, tokens.cases, tokens.text_firsts
-    slots, defined, own_keys = (
-        np.zeros(size, np.int64),
-        np.zeros(size, np.int64),
-        np.empty(len(definitions), np.int64),
-    )
-    text = len(firsts) - 2
+
+@kernel
+def _short_key(tokens: Tokens, start: int, end: int, text: int) -> Key:
+    """The same for an abbreviation and its plural."""
+    codes, first, beyond = tokens.codes, tokens.starts[start], tokens.ends[end - 1]
+    is_plural = beyond - first > 2 and codes[beyond - 1] == 0x73 and codes[beyond - 2] < 0x5B
+    return _hash(codes, first, beyond - is_plural, np.int64(text))
+
+
+@kernel
+def _expansions(tokens: Tokens, definitions: Ints, mentions: Mentions, texts: Ints, keys: Ints, size: int) -> Ints:
+    cases, firsts, text = tokens.cases, tokens.text_firsts, len(tokens.text_firsts) - 2
+    slots, defined = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    own_slots, has_any = np.empty(len(definitions), np.int64), np.zeros(len(firsts), np.bool_)
     for number in range(len(definitions) - 1, -1, -1):
         while firsts[text] > definitions[number, 0]:
             text -= 1
-        own_keys[number] = _hash(forms, definitions[number, 0], definitions[number, 1], np.int64(text))
-        slot = slot_of(slots, own_keys[number])
-        slots[slot], defined[slot] = own_keys[number], number
-    found, count, due = np.empty((16, 6), np.int64), 0, 0
+        key = _short_key(tokens, definitions[number, 0], definitions[number, 1], text)
+        slot = own_slots[number] = slot_of(slots, key)
+        slots[slot], defined[slot], has_any[text] = key, number, True
+    found, count, due = np.empty((len(keys), 7), np.int64), 0, 0
     for mention in range(len(keys)):
-        start, end = mentions.starts[mention], mentions.ends[mention]
+        start, end, before = mentions.starts[mention], mentions.ends[mention], count
         while due < len(definitions) and definitions[due, 0] <= start:
-            defined[slot_of(slots, own_keys[due])] = due
+            defined[own_slots[due]] = due
             due += 1
-        before = count
-        for token in range(start, min(end, start + _LONGEST_NAME)):
-            has_capitals = (
-                cases[token] > LOWER
-                or (token + 2 < end and cases[token + 2] > LOWER)
-                or cases[token] == CASELESS
-            )
-            for beyond in range(
-                min(token + MOST_TOKENS, end), token if has_capitals and count == before else end, -1
-            ):
-                slot = slot_of(slots, _hash(forms, token, beyond, np.int64(texts[mention])))
+        for token in range(start, min(end, start + _LONGEST_NAME) if has_any[texts[mention]] else start):
+            is_word = cases[token] == LOWER and tokens.ends[token] - tokens.starts[token] > 5
+            for beyond in range(min(token + MOST_TOKENS, end), end if is_word or count > before else token, -1):
+                slot = slot_of(slots, _short_key(tokens, token, beyond, texts[mention]))
                 low, high = definitions[defined[slot], 2], definitions[defined[slot], 3]
                 if slots[slot] and (high <= start or low >= end):
-                    found = grown(found) if count == len(found) else found
-                    found[count, 0], found[count, 1] = mention, _hash(forms, low, high, keys[mention])
-                    found[count, 2], found[count, 3], found[count, 4], found[count, 5] = (
-                        token,
-                        beyond,
-                        low,
-                        high,
-                    )
+                    own = found[count]
+                    own[0], own[1] = mention, _hash(tokens.codes, tokens.starts[low], tokens.ends[high - 1], keys[mention])
+                    own[2], own[3], own[4], own[5], own[6] = token, beyond, low, high, definitions[defined[slot], 4]
                     count += 1
                     break
     return found[:count]
 
 
+def expansions(tokens: Tokens, mentions: Mentions, texts: Ints, keys: Ints) -> Ints:
+    """The mentions that hold a defined abbreviation. The last definition before one counts, or else the first.
+
+    A row has the mention, its key when expanded, the abbreviation's start and end, those of the long form,
+    and whether the two only stand side by side, without sharing their letters.
+    """
+    spelt, apposed = find_definitions(tokens), _appositions(tokens, mentions, ALPHABET)
+    apposed[:, 4] = spelt[:, 0].searchsorted(apposed[:, 0]) == spelt[:, 0].searchsorted(apposed[:, 0], "right")
+    every = np.zeros((len(apposed) + len(spelt), 5), np.int64)
+    every[: len(apposed)], every[len(apposed) :, :4] = apposed, spelt
+    definitions = every[np.unique(every[:, 0], return_index=True)[1]]
+    return _expansions(tokens, definitions, mentions, texts, keys, 4 << len(definitions).bit_length())
+
+
 @kernel
 def full_names(
-    tokens: Tokens, mentions: Mentions, texts: Ints, concepts: Ints, is_open: Flags, size: int
+    tokens: Tokens, mentions: Mentions, texts: Ints, concepts: Ints, is_open: Flags, size: int, alphabet: Alphabet
 ) -> Ints:
-    """For each open mention, one of its text and label that begins or ends with its words, or -1.
+    """For each open mention, one of its text and label that begins or ends with its words, or has it as initials, or -1.
 
     So "Brandt" finds "Ida Brandt", unless a "Leo Brandt" has another of the `concepts`.
     """
@@ -114,11 +140,21 @@ def full_names(
     for mention in range(len(starts)):
         start, end, seed = starts[mention], ends[mention], mix(np.int64(texts[mention]), labels[mention])
         is_name = end - start <= _LONGEST_NAME and cases[start] > LOWER and cases[end - 1] != LOWER
-        for cut in range(start + 1, end if is_name else 0):
-            for is_end in range(2 if tokens.gaps[cut] != GLUED else 0):
-                if is_end and cases[cut - 1] == LOWER:  # "America" is not the Bank of America.
+        initials = SEED
+        for cut in range(start, end if is_name and end > start + 1 else 0):
+            if cases[cut] > LOWER:
+                initials = mix(initials, letter_at(tokens.codes, tokens.starts[cut], alphabet))
+            is_between = cut > start and tokens.gaps[cut] != GLUED
+            for way in range(3):
+                if way == 0 and is_between:
+                    key = _hash(keys, start, cut, seed)
+                elif way == 1 and is_between and cases[cut - 1] != LOWER:  # "America" is no Bank of America.
+                    key = _hash(keys, cut, end, seed)
+                elif way == 2 and cut == end - 1 > start + 1:
+                    key = mix(seed, initials) | 1
+                else:
                     continue
-                slot = slot_of(slots, _hash(keys, cut if is_end else start, end if is_end else cut, seed))
+                slot = slot_of(slots, key)
                 if slots[slot] and owners[slot] != -2:
                     is_rival = owners[slot] >= 0 and concepts[owners[slot]] != concepts[mention]
                     owners[slot] = -2 if is_rival else mention

@@ -16,12 +16,13 @@ from namelore.text.words import (
     MOST_WORDS,
     SIZE,
     START,
+    initials_key,
     is_digit,
     parse,
 )
 
-MATCH, STRING, NAME, LETTERS, PAIRS, KIND, ENTRY, RIVALS, FEATURES = 0, 7, 18, 29, 35, 44, 50, 56, 63
-"""Where each group of features begins. The linker fills in the last, and the entry's last three."""
+MATCH, STRING, NAME, LETTERS, PAIRS, KIND, INITIALS, ENTRY, RIVALS, FEATURES = 0, 7, 18, 29, 35, 44, 50, 52, 60, 67
+"""Where each group of features begins. The linker fills in the last, and the entry's last five."""
 _MOST_NAME_WORDS = 24
 
 
@@ -63,7 +64,7 @@ def _likeness(size: int, other_size: int, prefix: int, common: int) -> float:
     longer, shorter = max(size, other_size), min(size, other_size)
     if shorter == 1:
         return 0.4 * prefix
-    by_prefix = 0.2 + 0.7 * prefix / longer if prefix >= 4 or (prefix >= 2 and prefix >= shorter - 1) else 0.0
+    by_prefix = 0.2 + 0.7 * prefix / longer if prefix >= 4 or (prefix >= 2 and prefix >= shorter - 1 - (prefix > 2)) else 0.0
     return max(by_prefix, 0.9 * (2 * common / (size + other_size) - 0.55) / 0.45 if shorter > 3 else 0.0, 0.0)
 
 
@@ -210,6 +211,8 @@ def describe(queries: Queries, pairs: Ints, rows: Rows, general: WordLevels) -> 
                         own[PAIRS + 8] = max(own[PAIRS + 8], float(swap_strengths[swap]) / 255)
         own[KIND], own[KIND + 1] = casings[query] & vs.CAPITALISED > 0, casings[query] & vs.ALL_CAPITALS > 0
         own[KIND + 2], own[KIND + 3] = casings[query] & vs.ENDS_LOWER > 0, capitals / max(size, 1)
+        own[INITIALS] = count == 1 and words[0, HASH] == initials_key(names, others, size)
+        own[INITIALS + 1] = size == 1 and others[0, HASH] == initials_key(strings, words, count)
         own[KIND + 4] = usual[0] if count == 1 else 0
         own[ENTRY], own[ENTRY + 1] = facts[row, IS_FIRST], min(widen(facts[row, SIBLINGS]), 20) / 10
         own[ENTRY + 2] = facts[row, SIBLINGS] == 1

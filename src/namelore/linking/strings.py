@@ -13,6 +13,7 @@ from namelore.gazetteer.variants import case_flags
 from namelore.gazetteer.word_table import concept_keys, set_levels
 from namelore.linking import candidates as cs
 from namelore.linking.candidates import WHOLE, Queries, Rows
+from namelore.linking.evidence import sums
 from namelore.linking.ranker import Ranker
 from namelore.linking.similarity import ENTRY, FEATURES, LETTERS, NAME, RIVALS, STRING, describe
 from namelore.text.loose import loosen
@@ -21,6 +22,8 @@ from namelore.text.words import write_records
 
 _ROW_MASK = (1 << PLACE_BITS) - 1
 _MOST_TOKENS_MATCHED = 200
+_SHORT_RECORD = 6
+"""That of a word of four letters, which a name in other capitals may well not mean."""
 
 
 class Pairs(NamedTuple):
@@ -76,6 +79,9 @@ class StringLinker:
             found = cs.first_rows(rows, keys, labels, (self._targets < 0) & (labels >= 0))
             self._targets[found >= 0] = found[found >= 0] + (number << PLACE_BITS)
         segment.removals[self._targets < 0] = 1
+        values = self.context(self._targets[self._targets >= 0])[0].astype(np.int64)
+        columns = np.broadcast_to(np.arange(self.context_width), values.shape).ravel()
+        self._chosen = columns, values.ravel(), np.ones(values.size)
         self.segments.append(segment)
         self._rows.append(own)
         order = np.argsort(concepts := _mixed(keys, labels))
@@ -105,7 +111,8 @@ class StringLinker:
             found = cs.matched_rows(
                 segment.names.search, rows, owners[own], matches.places[own] & _ROW_MASK, flags[own]
             )
-            is_listed[found[found[:, 2] & (WHOLE | cs.SHORTENED) == WHOLE, 0]] = True
+            is_sure = (found[:, 2] & cs.SAME_CASE > 0) | (np.diff(queries.offsets)[found[:, 0]] > _SHORT_RECORD)
+            is_listed[found[is_sure & (found[:, 2] & (WHOLE | cs.SHORTENED) == WHOLE), 0]] = True
             matched.append(found)
         parts, unlisted = [], np.flatnonzero(~is_listed)
         for number, (found, rows) in enumerate(zip(matched, self._rows, strict=True)):
@@ -129,7 +136,18 @@ class StringLinker:
         for own, index, row in self._by_segment(pairs.rows):
             weights[own] = np.maximum(index.weights[row], 0) if len(index.weights) else 0
         _describe_rivals(pairs, weights, np.log1p(trained) / 2, self._size)
+        if self.ranker.aliases and self.context_width:
+            pairs.features[:, ENTRY + 6 : ENTRY + 8] = self._preferences(pairs.rows)
         return pairs
+
+    def _preferences(self, rows: Ints) -> Array:
+        """How much more often than their share of the list training chose an entry's values: most and least."""
+        values, rarities = self.context(rows)
+        columns = np.broadcast_to(np.arange(self.context_width), values.shape).ravel()
+        chosen = sums(*self._chosen, columns, values.astype(np.int64).ravel()).reshape(values.shape)
+        expected = len(self._targets) * np.exp(rarities / -10)
+        ratios = np.log((chosen + 1) / (expected + 1)) * (values > 0) / 2
+        return np.stack([ratios.max(1), ratios.min(1)], 1)
 
     def _described(self, queries: Queries, found: Ints, number: int) -> Pairs:
         rows, row = self._rows[number], found[:, 1]

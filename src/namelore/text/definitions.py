@@ -59,6 +59,7 @@ def _long_start(
     """The last token from which those up to `end` hold an abbreviation's letters in order, or -1."""
     codes, starts = tokens.codes, tokens.starts
     first, own = starts[short_start], tokens.ends[short_end - 1] - 1
+    words, most_words = 0, own - first + 3
     while first < own and not letter_at(codes, first, alphabet):
         first += 1
     for token in range(end - 1, least - 1, -1):
@@ -80,7 +81,8 @@ def _long_start(
                     ):
                         token -= 1  # to the start of "5-hydroxy"
                     return token
-        if tokens.gaps[token] == PARAGRAPH:
+        words += tokens.gaps[token] != GLUED
+        if tokens.gaps[token] == PARAGRAPH or words > most_words:
             break
     return -1
 
@@ -96,7 +98,7 @@ def _find(tokens: Tokens, alphabet: Alphabet) -> Ints:
         short_start, short_end, long_start, long_end = start, end, -1, opening
         long_end -= codes[starts[opening - 1]] in languages.ANY_QUOTES and gaps[opening - 1] == GLUED
         if is_short_form(tokens, start, end):
-            reach = 2 * (ends[end - 1] - starts[start]) + 3
+            reach = 4 * MOST_CHARACTERS
             long_start = _long_start(tokens, start, end, max(long_end - reach, 0), long_end, alphabet)
         if long_start < 0 and end > start:
             short_start, short_end, long_end = opening - 1, opening, end
@@ -104,7 +106,7 @@ def _find(tokens: Tokens, alphabet: Alphabet) -> Ints:
                 short_start -= 1
             if is_short_form(tokens, short_start, short_end):
                 long_start = _long_start(tokens, short_start, short_end, start, end, alphabet)
-                long_start = start if long_start >= 0 else -1
+                long_start = start if long_start == start else -1
         if (
             long_start >= 0
             and ends[long_end - 1] - starts[long_start] > ends[short_end - 1] - starts[short_start] + 2

@@ -28,6 +28,8 @@ def _simplify(word: Array, size: int) -> int:
     if size > 3 and word[size - 1] == 0x73 and word[size - 2] not in (0x73, 0x75, 0x69):
         size -= 2 if size > 5 and word[size - 2] == 0x65 and word[size - 3] == 0x69 else 1
     if size < 5 or is_digit(word[0]):
+        for at in range(1, size):
+            word[at] = 0x69 if word[at] == 0x79 else word[at]
         return size
     kept = 0
     for at in range(size):
@@ -120,3 +122,14 @@ def parse(records: Array, at: int, beyond: int, words: Ints) -> int:
         words[count, HASH], words[count, LEVEL] = letters_key(records, at + 2, size), records[at + 1]
         at, count = at + 2 + size, count + 1
     return count
+
+
+@kernel
+def initials_key(records: Array, words: Ints, count: int) -> Key:
+    """The hash of the word that two to six capitalised words' initials spell, or 0."""
+    value, size = np.int64(0), 0
+    for word in range(count):
+        if words[word, FLAGS] & (CAPITAL | LEGAL) == CAPITAL:
+            letter = widen(records[words[word, START]])
+            value, size = joined(value, 0x69 if letter == 0x79 and size else letter, ls.BASE), size + 1
+    return mix(SEED, value) if 2 <= size <= 6 else np.int64(0)
