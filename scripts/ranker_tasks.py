@@ -56,7 +56,17 @@ MODIFIERS = [
 ]
 
 
-HEADS = ["disease", "disorder", "disorders", "syndrome", "symptoms", "dysfunction", "injury", "damage", "lesions"]
+HEADS = [
+    "disease",
+    "disorder",
+    "disorders",
+    "syndrome",
+    "symptoms",
+    "dysfunction",
+    "injury",
+    "damage",
+    "lesions",
+]
 DERIVED = {
     "icity": ["ic"], "osis": ["otic"], "ia": ["ic"], "ism": ["ic", "oid", "ian"], "itis": ["itic"], "sy": ["tic"],
     "ity": ["e", ""], "y": ["ic"], "ion": ["ive", "ed"], "ions": ["ive"], "es": ["ic"], "oma": ["omatous"],
@@ -138,7 +148,7 @@ def company(name, chance):
     bare, legal, other = " ".join(stem), chance.choice(LEGAL), chance.choice(sorted(GENERIC)).title()
     forms = [
         (name, 3), (bare, 2), (f"{bare} {legal}", 3), (f"{name} {legal}", 1), (f"{bare} {other} Inc", 0.7),
-        (" ".join(stem[:-1] or stem), 1.5), (stem[0], 0.7), (stem[-1], 0.3), (initials(bare), 0.7),
+        (" ".join(stem[:-1] or stem), 1.5), (stem[0], 0.7), (stem[-1], 0.5), (initials(bare), 0.7),
         (name.upper(), 0.3), (name.lower(), 0.3), (misspelt(name, chance), 0.7), (inflected(name, chance), 1.5),
         (bare.replace(" ", "", 1), 0.2), (re.sub("(?<=[A-Za-z])(?=[A-Z][a-z])", " ", " ".join(stem[:-1] or stem)), 0.5),
     ]  # fmt: skip
@@ -159,7 +169,7 @@ def disease(name, chance):
     derived = [*words[:-1], words[-1].removesuffix(ending) + chance.choice(DERIVED.get(ending, [""]))]
     less = [word for word in words if word not in (*MODIFIERS, *HEADS)] or words
     forms = [
-        (words, 1), (derived, 4 * bool(ending)), (less, 2), (words[-2:], 1), ([chance.choice(MODIFIERS), *words], 1),
+        (words, 1), (derived, 4 * bool(ending)), (less, 2), (words[-2:], 1), (words[-1:], 0.4), ([chance.choice(MODIFIERS), *words], 1),
         ([*less, chance.choice(HEADS)], 1.5), ([*words[:-1], misspelt(words[-1], chance)], 0.5),
         ([words[-1], "of", "the", *words[:-1]], 0.5 * (len(words) > 1)),
     ]  # fmt: skip
@@ -172,7 +182,12 @@ def own_list(pool, strangers, vary, size, chance, mentions):
     ids = {name: str(number) for number, name in enumerate(listed)}
     words = {word for name in listed for word in name.split()[:1] + name.split()[-1:]}
     stems = {name[:4] for name in listed}
-    others = [name for own in (pool, strangers) for name in chance.sample(own, min(len(own), 15_000)) if name not in ids]
+    others = [
+        name
+        for own in (pool, strangers)
+        for name in chance.sample(own, min(len(own), 15_000))
+        if name not in ids
+    ]
     alike = [name for name in others if name[:4] in stems or not words.isdisjoint(name.split())] or others
     documents = []
     for _ in range(mentions):
@@ -180,7 +195,10 @@ def own_list(pool, strangers, vary, size, chance, mentions):
         said = vary(name, chance)
         again = [" and later ", (vary(name, chance), ids.get(name))] if chance.random() < 0.3 else []
         documents.append(document([(said, ids.get(name) or ids.get(said)), *again]))
-    shown = [(initials(name) if vary is company and chance.random() < 0.1 else name, id_) for name, id_ in ids.items()]
+    shown = [
+        (initials(name) if vary is company and chance.random() < 0.1 else name, id_)
+        for name, id_ in ids.items()
+    ]
     return names_of(shown), documents
 
 
@@ -199,7 +217,9 @@ def held_out_aliases(entries, vary, chance, mentions):
             by_id[id_] = others
             documents.append(document([(" ".join(name.split(", ")[::-1]).lower(), id_)]))
     owners = {bag(name): id_ for id_, names in by_id.items() for name in names}
-    for name, id_ in chance.sample([(name, id_) for id_, names in by_id.items() for name in names if len(name) < 30], 2 * mentions):
+    for name, id_ in chance.sample(
+        [(name, id_) for id_, names in by_id.items() for name in names if len(name) < 30], 2 * mentions
+    ):
         said = vary(name, chance)
         documents.append(document([(said, owners.get(bag(said), id_))]))
     return names_of((name, id_) for id_, names in by_id.items() for name in names), documents
@@ -232,12 +252,20 @@ def local_news(rows, context, chance, articles):
         )
     )
 
-    cities = {(row[0], row[6], row[7]): row for row in sorted(first.values(), key=lambda row: float(row[3])) if row[5] == "city"}
+    cities = {
+        (row[0], row[6], row[7]): row
+        for row in sorted(first.values(), key=lambda row: float(row[3]))
+        if row[5] == "city"
+    }
 
     def mention(row):
         """A region that is named after its city mostly stands for the city."""
         city = cities.get((row[0], row[6], row[7]), row)
-        row = city if float(city[3]) > float(row[3]) / 10 and row[5] != "city" and chance.random() < 0.9 else row
+        row = (
+            city
+            if float(city[3]) > float(row[3]) / 10 and row[5] != "city" and chance.random() < 0.9
+            else row
+        )
         name = chance.choice(aliases[row[2]]) if chance.random() < 0.06 and aliases[row[2]] else row[0]
         return name.removesuffix(" County") if chance.random() < 0.1 else name, row[2]
 
@@ -296,7 +324,13 @@ def made_up_tasks(data):
             ("people", people, person, 1), ("companies", companies, company, 1.5), ("towns", towns, place, 0.7),
             ("drugs", drugs, drug, 0.4),
         ):  # fmt: skip
-            yield name, *own_list(own, bodies if own is companies else own, vary, size, chance, min(100 + 5 * size, 600)), weight
+            yield (
+                name,
+                *own_list(
+                    own, bodies if own is companies else own, vary, size, chance, min(100 + 5 * size, 600)
+                ),
+                weight,
+            )
     diseases = [row[:2] for row in rows_of(folder / "bio/mesh-disease.tsv.gz") if len(row) > 1]
     for _ in range(4):
         yield "diseases", *held_out_aliases(diseases, disease, chance, 900), 1

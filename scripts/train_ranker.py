@@ -83,13 +83,13 @@ def labelled_tasks(data):
 def train(tasks, ranker, random):
     """The first round has no evidence from other links, for that takes a ranker."""
     start = ranker
-    for steps in (2000, 16_000):
+    for steps in (2000, 20_000):
         parts = []
         for name, index, documents, weight in tasks:
             snapshot = Gazetteer([index]).snapshot()
             parts.append(examples_of(documents, Linker(snapshot, ranker), weight))
             if len(index) > 20_000:
-                absent = 0.2 if name == "places" else 0.6
+                absent = {"places": 0.2, "diseases": 1.3}.get(name, 0.6)
                 parts.append(
                     examples_of(documents, Linker(without_some(snapshot, random), ranker), absent * weight)
                 )
@@ -100,7 +100,11 @@ def train(tasks, ranker, random):
 
 def untrained(tables, random):
     hidden, output = random.normal(0, FEATURES**-0.5, (FEATURES, UNITS)), random.normal(0, 0.2, UNITS)
-    output[-1], hidden[ENTRY + 3 : ENTRY + 5], hidden[ENTRY + 6 : ENTRY + 8] = 1, 0, 0  # Only aliases set these.
+    output[-1], hidden[ENTRY + 3 : ENTRY + 5], hidden[ENTRY + 6 : ENTRY + 8] = (
+        1,
+        0,
+        0,
+    )  # Only aliases set these.
     return Ranker(hidden, np.zeros(UNITS), output, np.ones(EVIDENCE), *tables)
 
 

@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-_HEADER_BYTES = 1 << 16
+_HEADER_BYTES = 100
 
 
 def _unindexed_bytes(path: Path) -> int:
     """The size of a list, or of an index whose tables for variants and linking have yet to be made."""
     if path.suffix == ".lore":
         with path.open("rb") as stream:
-            return 0 if b'"variants.' in stream.read(_HEADER_BYTES) else path.stat().st_size // 4
+            return 0 if b'"appendices"' in stream.read(_HEADER_BYTES) else path.stat().st_size // 4
     return path.stat().st_size * (4 if path.suffix == ".gz" else 1)
 
 

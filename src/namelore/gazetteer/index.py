@@ -4,8 +4,9 @@ A name is found by the 64-bit hash of its tokens' keys. A Bloom filter, small en
 the processor's cache, tells the matcher whether a run of tokens may be a name, or a prefix of one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args
 
 import msgspec
@@ -87,7 +88,7 @@ class Index:
     context: Array
     """(row, value): hashes of what the list's other columns hold, or 0."""
     derived: dict[str, Any] = field(default_factory=dict)
-    """The tables that are made from the names, each at its first use unless the file had it."""
+    """The tables that are made from the names, each read or made at its first use."""
 
     def __getstate__(self) -> dict[str, Any]:
         """With all its tables, so that other processes need not make them."""
@@ -115,20 +116,21 @@ class Index:
         return list(map(self.entry, np.unique(self.search.rows, return_index=True)[1].tolist()))
 
     def names(self, rows: Ints) -> list[str]:
-        text, offsets = self.text.tobytes(), self.text_offsets
-        bounds = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
-        return [text[start:end].partition(b"\0")[0].decode(errors="surrogatepass") for start, end in bounds]
+        return self._parts(rows, 0)
 
     def ids(self, rows: Ints) -> list[str]:
+        return self._parts(rows, 2)
+
+    def _parts(self, rows: Ints, part: int) -> list[str]:
         text, offsets = self.text.data, self.text_offsets
         bounds = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
-        return [bytes(text[a:b]).partition(b"\0")[2].decode(errors="surrogatepass") for a, b in bounds]
+        return [bytes(text[a:b]).partition(b"\0")[part].decode(errors="surrogatepass") for a, b in bounds]
 
     def tokenised(self, places: Ints) -> Iterator[tuple[Tokens, Ints]]:
         """The names at some places, in chunks."""
-        names = self.names(self.search.rows[places].astype(np.int64))
         for first in range(0, len(places), _CHUNK):
-            yield tokenise(names[first : first + _CHUNK]), places[first : first + _CHUNK]
+            own = places[first : first + _CHUNK]
+            yield tokenise(self.names(self.search.rows[own].astype(np.int64))), own
 
     def row_places(self) -> Ints:
         """Each row's first place in the sorted arrays, or -1 for a row that was left out."""
@@ -136,22 +138,20 @@ class Index:
         places[self.search.rows[::-1]] = np.arange(len(self.search.rows))[::-1]
         return places
 
+    def _table(self, kind: str, build: Callable[["Index"], Any]) -> Any:
+        table = self.derived.get(kind, build)
+        if callable(table):
+            table = self.derived[kind] = table(self)
+        return table
+
     @property
     def variants(self) -> VariantTable:
-        if "variants" not in self.derived:
-            places = np.sort(self.row_places())
-            self.derived["variants"] = build_variants(self.tokenised(places[places >= 0]))
-        return cast(VariantTable, self.derived["variants"])
+        return cast(VariantTable, self._table("variants", _variants_of))
 
     @property
     def words(self) -> WordTable:
         """Only for an index that has IDs. It holds the lists that have any."""
-        if "words" not in self.derived:
-            keys, sources = concept_keys(self.text, self.text_offsets), self.row_sources()
-            rows = np.flatnonzero(np.isin(sources, np.unique(sources[keys != 0])))
-            chunks = (tokens for tokens, _ in self.tokenised(self.row_places()[rows]))
-            self.derived["words"] = build_word_table(chunks, rows, keys, sources, self.context)
-        return cast(WordTable, self.derived["words"])
+        return cast(WordTable, self._table("words", _words_of))
 
     def row_sources(self) -> Ints:
         """Each row's source, or -1 for a row that was left out."""
@@ -190,9 +190,34 @@ class Index:
         }
         rest = {"text": self.text, "text_offsets": self.text_offsets, "weights": self.weights}
         rest["context"] = self.context
-        for kind, table in self._tables().items():
-            rest |= {f"{kind}.{name}": array for name, array in table._asdict().items()}
-        write_arrays(path, metadata, dict(zip(_SAVED_AS, self.search, strict=True)) | rest)
+        tables = {kind: table._asdict() for kind, table in self._tables().items()}
+        write_arrays(path, metadata, dict(zip(_SAVED_AS, self.search, strict=True)) | rest, tables)
+
+
+def _variants_of(index: Index) -> VariantTable:
+    places = np.sort(index.row_places())
+    return build_variants(index.tokenised(places[places >= 0]))
+
+
+def _words_of(index: Index) -> WordTable:
+    keys, sources = concept_keys(index.text, index.text_offsets), index.row_sources()
+    rows = np.flatnonzero(np.isin(sources, np.unique(sources[keys != 0])))
+    chunks = (tokens for tokens, _ in index.tokenised(index.row_places()[rows]))
+    return build_word_table(chunks, rows, keys, sources, index.context)
+
+
+def _read_table(
+    kind: str, read: Callable[[], dict[str, Array]], path: FilePath, remedy: str, index: Index
+) -> Any:
+    arrays = read()
+    if kind == "variants" and tuple(arrays) == VariantTable._fields:
+        if (variants := VariantTable(**arrays)).fits(len(index.search.keys)):
+            return variants
+    elif tuple(arrays) == WordTable._fields and (words := WordTable(**arrays)).fits(
+        len(index), len(index.sources), index.context
+    ):
+        return words
+    raise NameloreError(f"{path}: damaged (its parts do not fit together). {remedy}")
 
 
 def open_index(path: FilePath, remedy: str = "Build it again with `namelore names build`.") -> Index:
@@ -210,11 +235,8 @@ def index_of(metadata: dict[str, Any], arrays: dict[str, Array], path: FilePath,
             raise NameloreError(f"{path}: built with other rules for tokens and keys. {remedy}")
         search = Search(*(arrays.pop(name) for name in _SAVED_AS))
         sources = msgspec.convert(metadata["sources"], tuple[Source, ...])
-        derived = {
-            kind: table(*(arrays.pop(f"{kind}.{name}") for name in table._fields))
-            for kind, table in (("variants", VariantTable), ("words", WordTable))
-            if f"{kind}.{table._fields[0]}" in arrays
-        }
+        appendices = getattr(arrays, "appendices", {})
+        derived = {kind: partial(_read_table, kind, read, path, remedy) for kind, read in appendices.items()}
         arrays.setdefault("context", np.zeros((max(len(arrays["text_offsets"]) - 1, 0), 0), np.uint32))
         index = Index(sources, search, has_ids=bool(metadata["has_ids"]), derived=derived, **arrays)
     except (KeyError, TypeError, msgspec.ValidationError) as error:
@@ -249,8 +271,6 @@ def _is_consistent(index: Index) -> bool:
         and len(index.weights) in (0, len(index))
         and buckets.max() <= len(keys)
         and (index.context.dtype, index.context.shape[:-1]) == (np.uint32, (len(index),))
-        and ("variants" not in index.derived or index.variants.fits(len(keys)))
-        and ("words" not in index.derived or index.words.fits(len(index), len(index.sources), index.context))
         and (not len(keys) or (rows.max() < len(index) and sources.max() < len(index.sources)))
     )
 

@@ -1,7 +1,7 @@
 """An index's names by their words and parts of words: where linking finds candidates for a string.
 
 A concept is an ID with all its names. A term is something that a name can be found by: a word, its first or
-last letters, two neighbouring words, all its words in any order, or their initials.
+last letters, two neighbouring words, all its words or their beginnings in any order, or their initials.
 """
 
 from collections.abc import Iterable, Sequence
@@ -89,26 +89,33 @@ def concept_keys(text: Array, offsets: Array) -> Ints:
 
 
 @kernel
-def terms_of(records: Array, words: Ints, count: int, terms: Ints) -> Key:
-    """Fill a row of `terms` for each word, with 0 where one does not apply. Return the term of all the words.
+def terms_of(records: Array, words: Ints, count: int, terms: Ints) -> tuple[Key, Key]:
+    """Fill a row of `terms` for each word, with 0 where one does not apply.
 
-    The columns are the word, a short and a long beginning, its ending, and its pair with the word before.
+    The columns are the word, two of its beginnings, its ending, and its pair with the word before. Returns
+    the sums of the hashes of all the words, and of their beginnings.
     """
-    every, before = np.int64(0), np.int64(0)
+    every, stems, before, one = np.int64(0), np.int64(0), np.int64(0), np.int64(1)
     for word in range(count):
         start, size = words[word, START], words[word, SIZE]
         terms[word, 0] = words[word, HASH]
         terms[word, 1] = (
-            mix(letters_key(records, start, 3 if size < 7 else 8), 1) if 3 <= size < 7 or size > 8 else 0
+            beginning(records, start, 3 if size < 7 else 4 if size < 9 else 8) if size >= 3 else 0
         )
-        terms[word, 2] = mix(letters_key(records, start, 5), 2) if size >= 5 else 0
+        terms[word, 2] = beginning(records, start, 5) if size >= 5 else 0
         terms[word, 3] = mix(letters_key(records, start + size - 5, 5), 3) if size >= 7 else 0
         terms[word, 4] = 0
         if size != 2:  # Most such words are prepositions.
             stem = letters_key(records, start, min(size, 4))
-            terms[word, 4] = mix(joined(before, stem, np.int64(1)), 4) if before else 0
-            every, before = joined(every, words[word, HASH], np.int64(1)), stem
-    return every
+            terms[word, 4] = mix(joined(before, stem, one), 4) if before else 0
+            every, before = joined(every, words[word, HASH], one), stem
+            stems = joined(stems, letters_key(records, start, min(size, 6)), one)
+    return every, stems
+
+
+@kernel
+def beginning(records: Array, start: int, size: int) -> Key:
+    return mix(letters_key(records, start, size), 1)
 
 
 @kernel
@@ -157,10 +164,11 @@ def _post(records: Array, offsets: Array, order: Ints, cursors: Array, postings:
     flat = terms.reshape(terms.size)
     for row in order:
         count = parse(records, widen(offsets[row]), widen(offsets[row + 1]), words)
-        every = terms_of(records, words, count, terms)
+        every, stems = terms_of(records, words, count, terms)
         flat[count * TERMS_OF_WORD] = mix(every, 5) if every else 0
         flat[count * TERMS_OF_WORD + 1] = initials_key(records, words, count)
-        for term in flat[: count * TERMS_OF_WORD + 2]:
+        flat[count * TERMS_OF_WORD + 2] = mix(stems, 6) if stems else 0
+        for term in flat[: count * TERMS_OF_WORD + 3]:
             if term:
                 bucket = bucket_of(cursors, term)
                 if len(postings):

@@ -7,10 +7,18 @@ import numpy as np
 from namelore.core.kernels import Array, Flags, Floats, Ints, find, grown, kernel, mix, widen
 from namelore.gazetteer.index import Search
 from namelore.gazetteer.matching import Matches
-from namelore.gazetteer.word_table import LETTERS, TERMS_OF_WORD, WORDS, WordTable, bucket_of, terms_of
+from namelore.gazetteer.word_table import (
+    LETTERS,
+    TERMS_OF_WORD,
+    WORDS,
+    WordTable,
+    beginning,
+    bucket_of,
+    terms_of,
+)
 from namelore.text import loose as ls
 from namelore.text.loose import joined
-from namelore.text.words import HASH, LEGAL, LEVEL, MOST_WORDS, FLAGS, SIZE, START, initials_key, letters_key, parse
+from namelore.text.words import HASH, LEGAL, LEVEL, MOST_WORDS, FLAGS, SIZE, START, initials_key, parse
 
 ANY_LABEL = -2
 """The label of a string that may stand for an entry of any. That of a list which links nothing is -1."""
@@ -158,7 +166,7 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
     pairs, count, one = np.zeros((len(which) * _NEAREST + 1, 3), np.int64), 0, np.int64(1)
     for query in which:
         size = parse(records, offsets[query], offsets[query + 1], words)
-        every, total, before, probed = terms_of(records, words, size, terms), 0.0, 0.0, 2
+        (every, stems), total, before, probed = terms_of(records, words, size, terms), 0.0, 0.0, 3
         for word in range(size):
             key = words[word, HASH]
             weight = weight_of(words[word, FLAGS], words[word, LEVEL], general_level(general, key))
@@ -170,8 +178,11 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
                     probes[probed] = terms[word, kind]
                     gains[probed] = weight * _SHARES[kind] / shared if kind < 4 else 0.3 * (weight + before)
                     probed += 1
-            if 7 <= words[word, SIZE] <= 9:  # An inflected form of a shorter word.
-                probes[probed], gains[probed] = mix(letters_key(records, words[word, START], 3), 1), 0.15 * weight
+            if 4 <= words[word, SIZE] <= 10:  # It may be another form of a shorter or a longer word.
+                probes[probed] = beginning(
+                    records, words[word, START], 3 if 7 <= words[word, SIZE] < 9 else 4
+                )
+                gains[probed] = 0.15 * weight
                 probed += 1
             at = find(table.swap_keys, table.swap_buckets, key)
             for swap in range(at, min(at + 5, len(table.swap_keys)) if at >= 0 else at):
@@ -185,6 +196,7 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
                     probed += 2 if other and swap < at + 2 else 1
             total, before = total + weight, weight if words[word, SIZE] != 2 else before
         probes[0], gains[0], found = mix(every, 5), size, 0
+        probes[2], gains[2] = mix(stems, 6), 0.6 * total
         probes[1], gains[1] = initials_key(records, words, size), 0.7 * total
         for probe in range(probed if size else 0):
             bucket = bucket_of(bounds, probes[probe])
@@ -211,7 +223,14 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
             score *= 1 - 0.3 * abs(widen(facts[row, LETTERS]) - letters) / (
                 widen(facts[row, LETTERS]) + letters
             )
-            if score > least and is_open(source_labels, sources, removals, version, row, labels[query]):
+            ties = 0  # They are mostly one name's words in several orders, which would crowd the others out.
+            for place in range(kept if score > least and facts[row, WORDS] > 1 else 0):
+                ties += best[place] == score
+            if (
+                score > least
+                and ties < 2
+                and is_open(source_labels, sources, removals, version, row, labels[query])
+            ):
                 place = min(kept, _NEAREST - 1)
                 kept = place + 1
                 while place and best[place - 1] < score:

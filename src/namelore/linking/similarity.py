@@ -5,7 +5,7 @@ import numpy as np
 from namelore.core.kernels import Array, Floats, Ints, find, kernel, mix, prefetch, widen
 from namelore.gazetteer import variants as vs
 from namelore.gazetteer.word_table import IS_FIRST, SIBLINGS, concept_key
-from namelore.linking.candidates import Queries, Rows, WordLevels, general_level, weight_of
+from namelore.linking.candidates import SHORTENED, WHOLE, Queries, Rows, WordLevels, general_level, weight_of
 from namelore.text.words import (
     CAPITAL,
     FLAGS,
@@ -21,7 +21,18 @@ from namelore.text.words import (
     parse,
 )
 
-MATCH, STRING, NAME, LETTERS, PAIRS, KIND, INITIALS, ENTRY, RIVALS, FEATURES = 0, 7, 18, 29, 35, 44, 50, 52, 60, 67
+MATCH, STRING, NAME, LETTERS, PAIRS, KIND, INITIALS, ENTRY, RIVALS, FEATURES = (
+    0,
+    7,
+    18,
+    29,
+    35,
+    44,
+    50,
+    52,
+    60,
+    67,
+)
 """Where each group of features begins. The linker fills in the last, and the entry's last five."""
 _MOST_NAME_WORDS = 24
 
@@ -64,7 +75,11 @@ def _likeness(size: int, other_size: int, prefix: int, common: int) -> float:
     longer, shorter = max(size, other_size), min(size, other_size)
     if shorter == 1:
         return 0.4 * prefix
-    by_prefix = 0.2 + 0.7 * prefix / longer if prefix >= 4 or (prefix >= 2 and prefix >= shorter - 1 - (prefix > 2)) else 0.0
+    by_prefix = (
+        0.2 + 0.7 * prefix / longer
+        if prefix >= 4 or (prefix >= 2 and prefix >= shorter - 1 - (prefix > 2))
+        else 0.0
+    )
     return max(by_prefix, 0.9 * (2 * common / (size + other_size) - 0.55) / 0.45 if shorter > 3 else 0.0, 0.0)
 
 
@@ -129,6 +144,8 @@ def describe(queries: Queries, pairs: Ints, rows: Rows, general: WordLevels) -> 
                 weights[word] = weight_of(words[word, FLAGS], words[word, LEVEL], usual[word])
                 swaps[word] = find(swap_keys, table.swap_buckets, words[word, HASH])
         size = parse(names, widen(name_offsets[row]), widen(name_offsets[row + 1]), others)
+        if pairs[pair, 2] & (WHOLE | SHORTENED) == WHOLE | SHORTENED and size > count > 0:
+            size = count if others[count - 1, HASH] == words[count - 1, HASH] else size  # less "(Class A)"
         key = concept_key(text, text_offsets, row)
         concepts[pair] = mix(key, rows.labels[table.sources[row]]) if key else 0
         for bit in range(7):
