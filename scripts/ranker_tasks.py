@@ -68,8 +68,9 @@ HEADS = [
     "lesions",
 ]
 DERIVED = {
-    "icity": ["ic"], "osis": ["otic"], "ia": ["ic"], "ism": ["ic", "oid", "ian"], "itis": ["itic"], "sy": ["tic"],
-    "ity": ["e", ""], "y": ["ic"], "ion": ["ive", "ed"], "ions": ["ive"], "es": ["ic"], "oma": ["omatous"],
+    "icity": ["ic"], "osis": ["otic"], "ia": ["ic"], "ism": ["ic", "oid", "ian"], "itis": ["itic"],
+    "sy": ["tic"], "ity": ["e", ""], "y": ["ic"],
+    "ion": ["ive", "ed"], "ions": ["ive"], "es": ["ic"], "oma": ["omatous"],
 }  # fmt: skip
 
 
@@ -149,8 +150,9 @@ def company(name, chance):
     forms = [
         (name, 3), (bare, 2), (f"{bare} {legal}", 3), (f"{name} {legal}", 1), (f"{bare} {other} Inc", 0.7),
         (" ".join(stem[:-1] or stem), 1.5), (stem[0], 0.7), (stem[-1], 0.5), (initials(bare), 0.7),
-        (name.upper(), 0.3), (name.lower(), 0.3), (misspelt(name, chance), 0.7), (inflected(name, chance), 1.5),
-        (bare.replace(" ", "", 1), 0.2), (re.sub("(?<=[A-Za-z])(?=[A-Z][a-z])", " ", " ".join(stem[:-1] or stem)), 0.5),
+        (name.upper(), 0.3), (name.lower(), 0.3), (misspelt(name, chance), 0.7),
+        (inflected(name, chance), 1.5), (bare.replace(" ", "", 1), 0.2),
+        (re.sub("(?<=[A-Za-z])(?=[A-Z][a-z])", " ", " ".join(stem[:-1] or stem)), 0.5),
     ]  # fmt: skip
     return chance.choices(*zip(*forms, strict=True))[0]
 
@@ -169,7 +171,8 @@ def disease(name, chance):
     derived = [*words[:-1], words[-1].removesuffix(ending) + chance.choice(DERIVED.get(ending, [""]))]
     less = [word for word in words if word not in (*MODIFIERS, *HEADS)] or words
     forms = [
-        (words, 1), (derived, 4 * bool(ending)), (less, 2), (words[-2:], 1), (words[-1:], 0.4), ([chance.choice(MODIFIERS), *words], 1),
+        (words, 1), (derived, 4 * bool(ending)), (less, 2), (words[-2:], 1), (words[-1:], 0.4),
+        ([chance.choice(MODIFIERS), *words], 1),
         ([*less, chance.choice(HEADS)], 1.5), ([*words[:-1], misspelt(words[-1], chance)], 0.5),
         ([words[-1], "of", "the", *words[:-1]], 0.5 * (len(words) > 1)),
     ]  # fmt: skip
@@ -226,7 +229,7 @@ def held_out_aliases(entries, vary, chance, mentions):
 
 
 def local_news(rows, context, chance, articles):
-    """GeoNames with its regions as `context`: "codes", "names" or "parents". An article keeps to one region."""
+    """GeoNames with its regions as `context`: "codes", "names" or "parents". Each article has a region."""
     first = {}
     for row in rows:
         first.setdefault(row[2], row)
@@ -321,8 +324,8 @@ def made_up_tasks(data):
     drugs = pool("bio/pubchem.tsv.gz", lambda name: name.isalpha() and len(name) > 6)
     for size in (3, 10, 30, 100, 300, 500, 1000, 3000, 10_000):
         for name, own, vary, weight in (
-            ("people", people, person, 1), ("companies", companies, company, 1.5), ("towns", towns, place, 0.7),
-            ("drugs", drugs, drug, 0.4),
+            ("people", people, person, 1), ("companies", companies, company, 1.5),
+            ("towns", towns, place, 0.7), ("drugs", drugs, drug, 0.4),
         ):  # fmt: skip
             yield (
                 name,

@@ -132,7 +132,11 @@ def test_odd_input_gives_an_empty_or_bounded_answer(tmp_path, caplog):
         (["ASA/DRUG/1"], "Anxiety Scale for Adults (ASA); ASA fell", ""),
         (["ASA/SCALE/1"], "Anxiety Scale for Adults (ASA)", "ASA=1"),
         (["F/X/1", "Go/X/2"], "F&B staff go to F# and F. Use Go.", "F=1, Go=2"),
-        (["REST/X/1", "Rust/X/2", "Fever/X/3"], "Rest, then rest: REST in Rust, no fever", "REST=1, Rust=2, fever=3"),
+        (
+            ["REST/X/1", "Rust/X/2", "Fever/X/3"],
+            "Rest, then rest: REST in Rust, no fever",
+            "REST=1, Rust=2, fever=3",
+        ),
     ],
 )
 def test_what_lookup_makes_of_abbreviations_and_ordinary_words(entries, text, expected):
@@ -145,7 +149,12 @@ def test_what_lookup_makes_of_abbreviations_and_ordinary_words(entries, text, ex
 def test_explain_names_the_entry_and_the_reason(tagger):
     (entity,) = tagger.with_options(explain=True).tag("In Athens, Ohio").entities
     link = entity.why["link"]
-    assert (link["name"], link["id"], link["list"], link["score"]) == ("Athens", "US1", "names.csv", entity.link_score)
+    assert (link["name"], link["id"], link["list"], link["score"]) == (
+        "Athens",
+        "US1",
+        "names.csv",
+        entity.link_score,
+    )
     assert link["reason"] == "the name matches exactly; its other columns agree with the text"
 
 

@@ -71,7 +71,8 @@ def evaluate(
     settings: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if pred is not None and versus is None and settings:
         raise NameloreError(
-            f"--{min(settings).replace('_', '-')} sets up a model, and --pred runs none. Leave it out, or use -m."
+            f"--{min(settings).replace('_', '-')} sets up a model, and --pred runs none. "
+            "Leave it out, or use -m."
         )
 
     others = [each for each in (pred, versus_pred) if suffix(_name(each, "")) != ".jsonl"]

@@ -37,7 +37,8 @@ def load(
 
     Each list is `LABEL=FILE`, a `FILE` that carries its labels, or an index. `names` are evidence, every
     match of `always` is tagged, and no match of `never` is. `overlap` and `threshold` default to the model's.
-    Every match of `patterns`, such as {"ORDER": "PO-[0-9]+"}, is tagged too. `match` is "variants" or "exact".
+    Every match of `patterns`, such as {"ORDER": "PO-[0-9]+"}, is tagged too.
+    `match` is "variants" or "exact".
     An entity gets IDs when the first has a probability of `link_threshold`. By default a name that is listed
     exactly always gets its IDs, and others need 0.5.
     """

@@ -16,9 +16,8 @@ def _unindexed_bytes(path: Path) -> int:
 
 def run_plainly_if_small(texts: list[str], lists: list[str], model: str | None, cost: int = 1) -> bool:
     """Return whether it is small. `cost` is that of a character of the texts, against tagging it."""
-    paths = [
-        Path(path) for given in lists for path in (given, given.partition("=")[2]) if os.path.isfile(path)
-    ]  # noqa: PTH113
+    named = [path for given in lists for path in (given, given.partition("=")[2])]
+    paths = list(map(Path, filter(os.path.isfile, named)))
     saved = Path(model).glob("names-*.lore") if model else ()
     work = cost * sum(map(len, texts)) + sum(map(_unindexed_bytes, [*paths, *saved])) // 5
     if is_small := len(paths) >= len(lists) and work < 1500:

@@ -109,7 +109,7 @@ class _Source:
     """An open file, which stays the same file if another is saved over it."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._lock = open(os.dup(stream.fileno()), "rb", buffering=0), threading.Lock()  # noqa: SIM115
+        self._stream, self._lock = os.fdopen(os.dup(stream.fileno()), "rb", 0), threading.Lock()
         self.size = os.fstat(stream.fileno()).st_size
         self.close = weakref.finalize(self, self._stream.close)
 

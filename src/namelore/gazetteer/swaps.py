@@ -1,4 +1,4 @@
-"""Words that a list swaps for each other, or leaves out, among the names of one ID: "tumor" and "neoplasm"."""
+"""Words that a list swaps for each other, or leaves out, among one ID's names: "tumor" and "neoplasm"."""
 
 from typing import NamedTuple
 

@@ -22,7 +22,7 @@ _MOST_BUCKETS = 1 << 21
 
 
 class WordTable(NamedTuple):
-    """`offsets`, `facts`, `sources`, `next_rows` and `rarities` are by row. Rows that cannot link are empty."""
+    """`offsets`, `facts`, `sources`, `next_rows` and `rarities` are by row. Unlinked lists have no words."""
 
     records: Array
     offsets: Array
@@ -217,7 +217,8 @@ def build_word_table(
     postings = np.empty(posting_offsets[-1], np.uint32)
     _post(records, offsets, order, posting_offsets.copy(), postings)
     concepts = _concepts(keys, facts)
+    swaps = find_swaps(records, offsets, keys * (facts[:, SIBLINGS] > 1), word_keys, counts)
     return WordTable(
         records, offsets, facts, np.maximum(sources, 0).astype(np.uint16), _rarities(context), postings,
-        posting_offsets, *vocabulary, *concepts, *find_swaps(records, offsets, keys * (facts[:, SIBLINGS] > 1), word_keys, counts),
+        posting_offsets, *vocabulary, *concepts, *swaps,
     )  # fmt: skip

@@ -18,7 +18,7 @@ from namelore.gazetteer.word_table import (
 )
 from namelore.text import loose as ls
 from namelore.text.loose import joined
-from namelore.text.words import HASH, LEGAL, LEVEL, MOST_WORDS, FLAGS, SIZE, START, initials_key, parse
+from namelore.text.words import FLAGS, HASH, LEGAL, LEVEL, MOST_WORDS, SIZE, START, initials_key, parse
 
 ANY_LABEL = -2
 """The label of a string that may stand for an entry of any. That of a list which links nothing is -1."""

@@ -1,4 +1,4 @@
-"""Linking the mentions of a batch: each is read as written or by its long form, and weighed in its document."""
+"""Linking a batch's mentions: each is read as written or by its long form, and weighed in its document."""
 
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -152,7 +152,7 @@ class Linker:
         return Readings(strings, long_forms, bounds, candidates, spell)
 
     def _look_up(self, keys: Ints, labels: Ints, spell: Callable[[Ints], list[str]]) -> tuple[Ints, Ints]:
-        """The candidates of some distinct strings, and their bounds. Those of recent strings are remembered."""
+        """The candidates of some distinct strings, and their bounds. Recent ones are remembered."""
         if len(self._candidates) > _MOST_REMEMBERED:
             self._candidates, self._ids = {}, {}
         known, wanted = self._candidates, keys.tolist()

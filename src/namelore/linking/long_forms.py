@@ -57,11 +57,20 @@ def _appositions(tokens: Tokens, mentions: Mentions, alphabet: Alphabet) -> Ints
             continue
         is_first = beyonds[one] - firsts[one] < beyonds[other] - firsts[other]
         short, long = (one, other) if is_first else (other, one)
-        if bracketed(tokens, opening) == (starts[other], ends[other]) and ends[short] - starts[short] <= MOST_TOKENS:
+        if (
+            bracketed(tokens, opening) == (starts[other], ends[other])
+            and ends[short] - starts[short] <= MOST_TOKENS
+        ):
             is_code = is_short_form(tokens, starts[short], ends[short])
-            begins_alike = letter_at(codes, firsts[short], alphabet) == letter_at(codes, firsts[long], alphabet)
-            is_chemical = not letter_at(codes, beyonds[short] - 1, alphabet) or tokens.cases[ends[long] - 1] == LOWER
-            if (is_code and (begins_alike or is_chemical)) or (begins_alike and beyonds[short] - firsts[short] < 6):
+            begins_alike = letter_at(codes, firsts[short], alphabet) == letter_at(
+                codes, firsts[long], alphabet
+            )
+            is_chemical = (
+                not letter_at(codes, beyonds[short] - 1, alphabet) or tokens.cases[ends[long] - 1] == LOWER
+            )
+            if (is_code and (begins_alike or is_chemical)) or (
+                begins_alike and beyonds[short] - firsts[short] < 6
+            ):
                 found[count, 0], found[count, 1], found[count, 4] = starts[short], ends[short], 1
                 found[count, 2], found[count, 3] = starts[long], ends[long]
                 count += 1
@@ -77,7 +86,9 @@ def _short_key(tokens: Tokens, start: int, end: int, text: int) -> Key:
 
 
 @kernel
-def _expansions(tokens: Tokens, definitions: Ints, mentions: Mentions, texts: Ints, keys: Ints, size: int) -> Ints:
+def _expansions(
+    tokens: Tokens, definitions: Ints, mentions: Mentions, texts: Ints, keys: Ints, size: int
+) -> Ints:
     cases, firsts, text = tokens.cases, tokens.text_firsts, len(tokens.text_firsts) - 2
     slots, defined = np.zeros(size, np.int64), np.zeros(size, np.int64)
     own_slots, has_any = np.empty(len(definitions), np.int64), np.zeros(len(firsts), np.bool_)
@@ -95,26 +106,39 @@ def _expansions(tokens: Tokens, definitions: Ints, mentions: Mentions, texts: In
             due += 1
         for token in range(start, min(end, start + _LONGEST_NAME) if has_any[texts[mention]] else start):
             is_word = cases[token] == LOWER and tokens.ends[token] - tokens.starts[token] > 5
-            for beyond in range(min(token + MOST_TOKENS, end), end if is_word or count > before else token, -1):
+            for beyond in range(
+                min(token + MOST_TOKENS, end), end if is_word or count > before else token, -1
+            ):
                 slot = slot_of(slots, _short_key(tokens, token, beyond, texts[mention]))
                 low, high = definitions[defined[slot], 2], definitions[defined[slot], 3]
                 if slots[slot] and (high <= start or low >= end):
                     own = found[count]
-                    own[0], own[1] = mention, _hash(tokens.codes, tokens.starts[low], tokens.ends[high - 1], keys[mention])
-                    own[2], own[3], own[4], own[5], own[6] = token, beyond, low, high, definitions[defined[slot], 4]
+                    own[0], own[1] = (
+                        mention,
+                        _hash(tokens.codes, tokens.starts[low], tokens.ends[high - 1], keys[mention]),
+                    )
+                    own[2], own[3], own[4], own[5], own[6] = (
+                        token,
+                        beyond,
+                        low,
+                        high,
+                        definitions[defined[slot], 4],
+                    )
                     count += 1
                     break
     return found[:count]
 
 
 def expansions(tokens: Tokens, mentions: Mentions, texts: Ints, keys: Ints) -> Ints:
-    """The mentions that hold a defined abbreviation. The last definition before one counts, or else the first.
+    """The mentions that hold a defined abbreviation. Its last definition so far counts, or else its first.
 
     A row has the mention, its key when expanded, the abbreviation's start and end, those of the long form,
     and whether the two only stand side by side, without sharing their letters.
     """
     spelt, apposed = find_definitions(tokens), _appositions(tokens, mentions, ALPHABET)
-    apposed[:, 4] = spelt[:, 0].searchsorted(apposed[:, 0]) == spelt[:, 0].searchsorted(apposed[:, 0], "right")
+    apposed[:, 4] = spelt[:, 0].searchsorted(apposed[:, 0]) == spelt[:, 0].searchsorted(
+        apposed[:, 0], "right"
+    )
     every = np.zeros((len(apposed) + len(spelt), 5), np.int64)
     every[: len(apposed)], every[len(apposed) :, :4] = apposed, spelt
     definitions = every[np.unique(every[:, 0], return_index=True)[1]]
@@ -123,10 +147,17 @@ def expansions(tokens: Tokens, mentions: Mentions, texts: Ints, keys: Ints) -> I
 
 @kernel
 def full_names(
-    tokens: Tokens, mentions: Mentions, texts: Ints, concepts: Ints, is_open: Flags, size: int, alphabet: Alphabet
+    tokens: Tokens,
+    mentions: Mentions,
+    texts: Ints,
+    concepts: Ints,
+    is_open: Flags,
+    size: int,
+    alphabet: Alphabet,
 ) -> Ints:
-    """For each open mention, one of its text and label that begins or ends with its words, or has it as initials, or -1.
+    """For each open mention, a longer one of its text and label, or -1.
 
+    That begins or ends with its words, or has it as initials.
     So "Brandt" finds "Ida Brandt", unless a "Leo Brandt" has another of the `concepts`.
     """
     keys, cases, (starts, ends, _, _, labels) = tokens.keys, tokens.cases, mentions

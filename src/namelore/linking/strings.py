@@ -111,7 +111,9 @@ class StringLinker:
             found = cs.matched_rows(
                 segment.names.search, rows, owners[own], matches.places[own] & _ROW_MASK, flags[own]
             )
-            is_sure = (found[:, 2] & cs.SAME_CASE > 0) | (np.diff(queries.offsets)[found[:, 0]] > _SHORT_RECORD)
+            is_sure = (found[:, 2] & cs.SAME_CASE > 0) | (
+                np.diff(queries.offsets)[found[:, 0]] > _SHORT_RECORD
+            )
             is_listed[found[is_sure & (found[:, 2] & (WHOLE | cs.SHORTENED) == WHOLE), 0]] = True
             matched.append(found)
         parts, unlisted = [], np.flatnonzero(~is_listed)
@@ -141,7 +143,7 @@ class StringLinker:
         return pairs
 
     def _preferences(self, rows: Ints) -> Array:
-        """How much more often than their share of the list training chose an entry's values: most and least."""
+        """The most and the least that training favoured an entry's values, beyond their share of the list."""
         values, rarities = self.context(rows)
         columns = np.broadcast_to(np.arange(self.context_width), values.shape).ravel()
         chosen = sums(*self._chosen, columns, values.astype(np.int64).ravel()).reshape(values.shape)

@@ -13,8 +13,8 @@ from namelore.decode.spans import Spans
 from namelore.gazetteer.index import ANY_LABEL
 from namelore.gazetteer.snapshot import Snapshot
 from namelore.gazetteer.variant_matching import LEAD_SHIFT, TRAIL_SHIFT
-from namelore.linking.linker import FLAGS, Linker
 from namelore.linking.candidates import LABEL_SHIFT
+from namelore.linking.linker import FLAGS, Linker
 from namelore.linking.long_forms import Mentions
 from namelore.linking.reasons import explain_links
 from namelore.linking.records import mentions_of

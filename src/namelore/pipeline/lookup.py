@@ -18,7 +18,7 @@ _SYMBOLS = tuple(map(ord, "&+#"))
 def _doubts(
     tokens: Tokens, opens_sentence: Flags, matches: Matches, is_checked: Flags, ordinary: WordLevels
 ) -> tuple[Flags, Array]:
-    """Which matches lie inside a symbol, and how common the word is of each that lacks its entry's capitals."""
+    """Which matches lie inside a symbol, and the level of each ordinary word whose capitals differ."""
     codes, starts, ends, gaps, cases = tokens.codes, tokens.starts, tokens.ends, tokens.gaps, tokens.cases
     is_inside, levels = np.zeros(len(matches.starts), np.bool_), np.zeros(len(matches.starts), np.uint8)
     for match in range(len(levels)):

@@ -129,7 +129,7 @@ class Tagger:
     @overload
     def link(self, items: Iterable[str | Document], label: str | None = None) -> Iterator[Document]: ...
     def link(self, items: Any, label: str | None = None) -> Document | Iterator[Document]:
-        """Give new IDs to a Document's entities, and change nothing else. Several are linked lazily, in order.
+        """Replace the IDs of a Document's entities, in a copy. Several are linked lazily and in order.
 
         A string, or a Document that says nothing about entities, is one name: of `label`, or else of any.
         """
@@ -160,7 +160,7 @@ class Tagger:
         return self.model.label_prior.were_names(strings, len(self.channels.labels)) if self.model else None
 
     def save(self, folder: FilePath) -> None:
-        """Write a complete model folder: the model, its ranker, its lists as edited, its overlap and threshold."""
+        """Write a complete model folder: the model and ranker, the lists as edited, overlap and threshold."""
         data, options = self.model.data if self.model else None, self.options
         save_model(
             folder,

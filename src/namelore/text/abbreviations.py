@@ -47,10 +47,9 @@ def _definitions(tokens: Tokens, starts: Ints, ends: Ints, any_layout: bool, alp
             ):
                 continue
         elif any_layout and start > 1 and codes[tokens.starts[start - 1]] in languages.OPENS_ANY_ABBREVIATION:
-            if bracketed(tokens, start - 1)[1] == end:
-                first, close = start - 2, start - 1
-                while tokens.gaps[first] == GLUED and close - first < MOST_TOKENS:
-                    first -= 1
+            first, close = start - 2, start - 1 if bracketed(tokens, start - 1)[1] == end else 0
+            while close and tokens.gaps[first] == GLUED and close - first < MOST_TOKENS:
+                first -= 1
         if close > first and _abbreviates(tokens, first, close, start, end, alphabet):
             found = grown(found) if count == len(found) else found
             found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (

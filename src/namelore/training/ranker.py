@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -155,7 +156,7 @@ def alias_index(documents: Sequence[Document]) -> Index | None:
 def _folds(documents: Sequence[Document]) -> Iterator[tuple[Sequence[Document], list[Document]]]:
     """Runs of documents, each with all the others. Runs keep related documents together."""
     cuts = [len(documents) * fold // _FOLDS for fold in range(_FOLDS + 1)]
-    for first, beyond in zip(cuts, cuts[1:], strict=False):
+    for first, beyond in pairwise(cuts):
         if beyond > first:
             yield documents[first:beyond], [*documents[:first], *documents[beyond:]]
 
@@ -165,7 +166,7 @@ def train_ranker(
     snapshot: Snapshot,
     start: Ranker,
     seed: int = 0,
-    settings: RankerTraining = RankerTraining(),  # noqa: B008
+    settings: RankerTraining = RankerTraining(),
 ) -> Ranker:
     """Fit `start` to the mentions that have `ids`, and keep those as aliases. Without any, return it."""
     wanted = Counter(
@@ -185,8 +186,8 @@ def train_ranker(
         missing = [key for key in wanted if key in unlisted]
     if missing:
         log.warning(
-            "%s of the training data's %s IDs, in %s mentions, are in no list under their label (such as %s). "
-            "They are given only once a list has them.",
+            "%s of the training data's %s IDs, in %s mentions, are in no list under their label "
+            "(such as %s). They are given only once a list has them.",
             *(f"{n:,}" for n in (len(missing), len(wanted), sum(map(wanted.__getitem__, missing)))),
             ", ".join(id_ for id_, _ in missing[:3]),
         )

@@ -65,7 +65,7 @@ class Columns:
 
     @property
     def context(self) -> list[int]:
-        """Of those, the ones that linking compares with the text. A label that is overridden tells nothing."""
+        """Of those, the ones that linking compares with the text. An overridden label tells nothing."""
         left = [] if self.id is None else self.left
         return [at for at in left if header_words(self.header[at]) not in ("label", "labels")][:_MOST_CONTEXT]
 
