@@ -121,8 +121,9 @@ class StringLinker:
             found = found[~is_listed[found[:, 0]] | (found[:, 2] & WHOLE > 0)]
             if len(unlisted):
                 found = np.concatenate([found, cs.nearest_rows(queries, unlisted, rows, self.ranker.general)])
-            found = found[found[:, 0].argsort(kind="stable")]
-            parts.append(self._described(queries, found[_is_first(found)], number))
+            # Each row once and in order, so that a tie goes to the entry that is listed first.
+            found = found[np.unique(found[:, 0] << 32 | found[:, 1], return_index=True)[1]]
+            parts.append(self._described(queries, found, number))
         pairs = parts[0]
         if len(parts) > 1:
             order = np.concatenate([part.strings for part in parts]).argsort(kind="stable")
@@ -222,18 +223,6 @@ def _casings(cases: Array, roles: Array, firsts: Ints) -> Ints:
     for text in range(len(casings)):
         casings[text] = case_flags(cases, roles, firsts[text], firsts[text + 1])
     return casings
-
-
-@kernel
-def _is_first(found: Ints) -> Flags:
-    """Which rows of (string, row, flags) are the first of their pair."""
-    is_first = np.ones(len(found), np.bool_)
-    for pair in range(len(found)):
-        for earlier in range(pair - 1, max(pair - 200, -1), -1):
-            if found[earlier, 0] != found[pair, 0]:
-                break
-            is_first[pair] &= found[earlier, 1] != found[pair, 1]
-    return is_first
 
 
 @kernel

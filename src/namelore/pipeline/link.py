@@ -113,7 +113,7 @@ def _linked(
     """`places` has each mention's among `count` spans. The others get no ID."""
     scores, reasons = np.full(count, np.nan), list[dict[str, Any] | None]([None] * count * explains)
     labels = np.full(count, -1)
-    if not len(places):
+    if not (len(places) and policies.snapshot.has_ids):
         return Linked([[] for _ in range(count)], scores, reasons, labels)
     linker = _linker_of(policies)
     links = linker.link(tokens, mentions)

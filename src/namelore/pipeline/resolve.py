@@ -11,9 +11,9 @@ from namelore.pipeline.decode import settle_overlaps, without_blocked
 from namelore.pipeline.match import ListMatches
 from namelore.text import languages
 from namelore.text.abbreviations import abbreviation_uses, method_definitions
-from namelore.text.tokens import Tokens, name_keys
+from namelore.text.tokens import Tokens, tokenise
 
-_AND = name_keys(["and"])[0]
+_AND = tokenise(["and"]).keys[0]
 
 
 class Resolved(NamedTuple):

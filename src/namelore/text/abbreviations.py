@@ -6,9 +6,9 @@ from namelore.core.kernels import SEED, Ints, grown, kernel, mix
 from namelore.text import languages
 from namelore.text.definitions import MOST_TOKENS, bracketed, find_definitions, is_short_form, letter_at
 from namelore.text.loose import ALPHABET, Alphabet
-from namelore.text.tokens import GLUED, Tokens, name_keys
+from namelore.text.tokens import GLUED, Tokens, tokenise
 
-_METHOD_KEYS = name_keys(languages.METHOD_NOUNS.split())
+_METHOD_KEYS = tokenise([languages.METHOD_NOUNS]).keys
 
 
 @kernel

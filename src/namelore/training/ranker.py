@@ -36,7 +36,7 @@ class RankerTraining:
     """Of the second copy of the data, in which a third of the IDs are taken out of the lists."""
 
 
-class Examples(NamedTuple):
+class RankerExamples(NamedTuple):
     """Mentions with their pairs. `bounds` are into the arrays after `weights`, which are by pair."""
 
     bounds: Ints
@@ -47,12 +47,12 @@ class Examples(NamedTuple):
     is_right: Flags
 
 
-def join_examples(parts: Sequence[Examples]) -> Examples:
+def join_examples(parts: Sequence[RankerExamples]) -> RankerExamples:
     bounds = offsets_of(np.concatenate([np.diff(part.bounds) for part in parts]))
-    return Examples(bounds, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
+    return RankerExamples(bounds, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
 
 
-def examples_of(documents: Sequence[Document], linker: Linker, weight: float = 1.0) -> Examples:
+def examples_of(documents: Sequence[Document], linker: Linker, weight: float = 1.0) -> RankerExamples:
     """One example for each distinct mention whose `ids` are given. With none, the right answer is none."""
     tokens, mentions, places = mentions_of(documents, linker.strings.labels)
     every = [
@@ -85,7 +85,7 @@ def examples_of(documents: Sequence[Document], linker: Linker, weight: float = 1
     found = [option_of.get(key, -1) for key in zip(owners.tolist(), concepts.tolist(), strict=True)]
     evidence = np.r_[links.evidence, np.zeros((1, EVIDENCE))][found].astype(np.float32)
     weights = weight * np.sqrt(list(repeats.values()))
-    return Examples(
+    return RankerExamples(
         offsets_of(sizes[sizes > 0]), weights[sizes > 0], pairs.features[taken], evidence, concepts,
         np.array(is_right, np.bool_),
     )  # fmt: skip
@@ -100,7 +100,9 @@ def without_some(snapshot: Snapshot, random: np.random.Generator, one_in: int = 
     return Snapshot(tuple(segments), 1)
 
 
-def fit(ranker: Ranker, examples: Examples, settings: RankerTraining, random: np.random.Generator) -> Ranker:
+def fit(
+    ranker: Ranker, examples: RankerExamples, settings: RankerTraining, random: np.random.Generator
+) -> Ranker:
     """Go on from a ranker's weights, with Adam, to raise the likelihood of the right IDs or of none."""
     count = len(examples.weights)
     start = [ranker.hidden, ranker.biases, ranker.output, ranker.evidence]
@@ -121,7 +123,7 @@ def fit(ranker: Ranker, examples: Examples, settings: RankerTraining, random: np
     return ranker
 
 
-def _gradients(ranker: Ranker, examples: Examples, chosen: Ints) -> list[Array]:
+def _gradients(ranker: Ranker, examples: RankerExamples, chosen: Ints) -> list[Array]:
     lows, highs = examples.bounds[chosen], examples.bounds[chosen + 1]
     rows, owners = ranges(lows, highs), np.repeat(np.arange(len(chosen)), highs - lows)
     units = ranker.units(examples.features[rows])
