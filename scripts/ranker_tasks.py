@@ -4,6 +4,7 @@ import csv
 import gzip
 import random
 import re
+import unicodedata
 from collections import defaultdict
 from itertools import accumulate
 
@@ -149,7 +150,7 @@ def company(name, chance):
     bare, legal, other = " ".join(stem), chance.choice(LEGAL), chance.choice(sorted(GENERIC)).title()
     forms = [
         (name, 3), (bare, 2), (f"{bare} {legal}", 3), (f"{name} {legal}", 1), (f"{bare} {other} Inc", 0.7),
-        (" ".join(stem[:-1] or stem), 1.5), (stem[0], 0.7), (stem[-1], 0.5), (initials(bare), 0.7),
+        (" ".join(stem[:-1] or stem), 1.5), (stem[0], 0.7), (stem[-1], 0.7), (initials(bare), 0.7),
         (name.upper(), 0.3), (name.lower(), 0.3), (misspelt(name, chance), 0.7),
         (inflected(name, chance), 1.5), (bare.replace(" ", "", 1), 0.2),
         (re.sub("(?<=[A-Za-z])(?=[A-Z][a-z])", " ", " ".join(stem[:-1] or stem)), 0.5),
@@ -179,6 +180,16 @@ def disease(name, chance):
     return " ".join(chance.choices(*zip(*forms, strict=True))[0])
 
 
+def respelt(name, chance):
+    """In a way that the matcher takes for a variant."""
+    if name.isupper():
+        return "".join(f"{letter}." if letter.isalpha() else letter for letter in name)
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode() or name
+    return chance.choice(
+        [plain, name.replace(" ", "-"), re.sub("[-.,']", "", name), name.replace("&", "and")]
+    )
+
+
 def own_list(pool, strangers, vary, size, chance, mentions):
     """A user's own list, and mentions of which many stand for names that it lacks, some of them similar."""
     listed = chance.sample(pool, size)
@@ -202,6 +213,8 @@ def own_list(pool, strangers, vary, size, chance, mentions):
         (initials(name) if vary is company and chance.random() < 0.1 else name, id_)
         for name, id_ in ids.items()
     ]
+    for name, id_ in chance.sample(shown, min(size, mentions // 5)):
+        documents.append(document([(respelt(name, chance), id_)]))
     return names_of(shown), documents
 
 

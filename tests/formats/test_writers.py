@@ -129,7 +129,7 @@ def test_users_text_stays_text(tmp_path):
     with (tmp_path / "a.csv").open(newline="") as file:
         header, first, _, last = csv.reader(file)
     assert header[:6] == ["record", "record_label", "start", "end", "entity", "label"]
-    assert first == ["1", "'+1", "0", "4", "'=1+1", "'@X", "0.5", "true", "1|2", "'" + text]
-    assert (last[0], last[4], last[-1]) == ("2", "", "none")
+    assert first == ["1", "'+1", "0", "4", "'=1+1", "'@X", "0.5", "true", "1|2", "'" + text, ""]
+    assert (last[0], last[4], last[-2]) == ("2", "", "none")
     write_documents(records, tmp_path / "a.html")
     assert "&lt;script&gt;" in (tmp_path / "a.html").read_text()

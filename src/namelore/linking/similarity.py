@@ -5,7 +5,7 @@ import numpy as np
 from namelore.core.kernels import Array, Floats, Ints, find, kernel, mix, prefetch, widen
 from namelore.gazetteer import variants as vs
 from namelore.gazetteer.word_table import IS_FIRST, SIBLINGS, concept_key
-from namelore.linking.candidates import SHORTENED, WHOLE, Queries, Rows, WordLevels, general_level, weight_of
+from namelore.linking.candidates import WHOLE, Queries, Rows, WordLevels, general_level, weight_of
 from namelore.text.words import (
     CAPITAL,
     FLAGS,
@@ -144,7 +144,7 @@ def describe(queries: Queries, pairs: Ints, rows: Rows, general: WordLevels) -> 
                 weights[word] = weight_of(words[word, FLAGS], words[word, LEVEL], usual[word])
                 swaps[word] = find(swap_keys, table.swap_buckets, words[word, HASH])
         size = parse(names, widen(name_offsets[row]), widen(name_offsets[row + 1]), others)
-        if pairs[pair, 2] & (WHOLE | SHORTENED) == WHOLE | SHORTENED and size > count > 0:
+        if pairs[pair, 2] & WHOLE and size > count > 0:
             size = count if others[count - 1, HASH] == words[count - 1, HASH] else size  # less "(Class A)"
         key = concept_key(text, text_offsets, row)
         concepts[pair] = mix(key, rows.labels[table.sources[row]]) if key else 0

@@ -29,6 +29,7 @@ def _doubts(
             is_tied = (
                 token + 1 < len(gaps) and gaps[token + 1] == GLUED and codes[starts[token + 1]] in _SYMBOLS
             )
+            is_tied = is_tied and (ends[token] - starts[token] == 1 or codes[starts[token + 1]] == 0x26)
             is_inside[match] = is_tied or (
                 gaps[token] == gaps[token - 1] == GLUED and codes[starts[token - 1]] == 0x26
             )

@@ -1,6 +1,7 @@
 """What each list does in a tagger: inform the model, tag by lookup, or block."""
 
 import logging
+import re
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
@@ -89,6 +90,12 @@ class ListPolicies:
         """For each source, the label that its matches have whatever the context."""
         self.checks_words = self.looked_up & (self.always_label == NO_LABEL)
         """For each source, whether lookup passes over its matches that are ordinary words."""
+
+    def labels_among(self, words: frozenset[str]) -> Flags:
+        """For each of `labels`, whether it has one of some words."""
+        return np.array(
+            [not words.isdisjoint(re.split(r"[\W_]+", x.casefold())) for x in self.labels], np.bool_
+        )
 
     @property
     def ranker(self) -> Ranker:

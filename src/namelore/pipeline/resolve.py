@@ -1,11 +1,10 @@
 """The resolving stage: within each text, an abbreviation that the text defines follows its long form."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Flags, Ints, kernel
+from namelore.core.kernels import Ints, kernel
 from namelore.decode.spans import Overlap, Spans, join_spans, span_codes
 from namelore.pipeline.decode import settle_overlaps, without_blocked
 from namelore.pipeline.match import ListMatches
@@ -40,7 +39,7 @@ def resolve(tokens: Tokens, spans: Spans, listed: ListMatches, overlap: Overlap)
         is_kept = (
             ~is_method
             | listed.is_always(spans)
-            | _has_word(policies.labels, languages.METHOD_LABELS)[spans.labels]
+            | policies.labels_among(languages.METHOD_LABELS)[spans.labels]
         )
         uses = uses[uses[:, 2] >= 0]
     else:
@@ -53,9 +52,9 @@ def resolve(tokens: Tokens, spans: Spans, listed: ListMatches, overlap: Overlap)
 
     # A person's initials and a word's code are not defined by it, so another entry for them still holds.
     own = np.minimum(codes.searchsorted(short_codes), len(codes) - 1)
-    is_weak = (long_forms.ends - long_forms.starts == 1) | _has_word(
-        policies.labels, languages.PERSON_LABELS
-    )[short.labels]
+    is_weak = (long_forms.ends - long_forms.starts == 1) | policies.labels_among(languages.PERSON_LABELS)[
+        short.labels
+    ]
     is_other = is_weak & (codes[own] == short_codes) & (spans.labels[own] != short.labels)
     is_other[is_other] = listed.first_listing(spans.take(own[is_other])) >= 0
     short, long_forms, short_codes = short.take(~is_other), long_forms.take(~is_other), short_codes[~is_other]
@@ -68,12 +67,6 @@ def resolve(tokens: Tokens, spans: Spans, listed: ListMatches, overlap: Overlap)
         (np.r_[short_codes, -1][use] == codes) & (np.r_[short.labels, -1][use] == chosen.labels)
     )
     return Resolved(chosen, short_forms, long_forms.take(use[short_forms]))
-
-
-def _has_word(labels: list[str], words: frozenset[str]) -> Flags:
-    return np.array(
-        [not words.isdisjoint(re.split(r"[\W_]+", label.casefold())) for label in labels], np.bool_
-    )
 
 
 @kernel
