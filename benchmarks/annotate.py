@@ -83,6 +83,7 @@ def gold_spans(text, gold):
 def wait_for_model(call):
     while (progress := call("/progress"))["is_training"]:
         time.sleep(0.1)
+    assert not progress["notes"], progress["notes"]
     return progress
 
 
@@ -132,7 +133,7 @@ def recipes(given):
                 last = progress["curve"][-1]
                 print(
                     f"run {seed}: {given.split} F1 {corpora.f1(namelore.load(progress['saved']), test):.1f} after {given.passages} passages "
-                    f"({words} words; {progress['learnt_from']} learnt from). The page shows {100 * last['f1']:.0f}, on {last['entities']} entities. "
+                    f"({words} words; {progress['learnt_from']} learnt from, {progress['held_out']} held out, {progress['skipped']} skipped). The page shows {100 * last['f1']:.0f}, on {last['entities']} entities. "
                     f"{sum(right)} passages needed no correction.",
                     flush=True,
                 )

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stderr, suppress
 from copy import copy
@@ -137,7 +138,7 @@ class Retrainer:
                     self._deliver(connection.recv())
             if not self._is_closed:
                 self._deliver(
-                    "Training stopped: see the terminal, or free memory. The next label starts it again."
+                    "The training process was stopped, perhaps for lack of memory. The next label starts it again."
                 )
             with self._changed:
                 self._is_working = False
@@ -182,3 +183,6 @@ def _retrain(setup: TrainingSetup, documents: list[Document], request: int) -> R
             return Retrained(tagger, setup.selector(tagger), len(setup.data) + len(documents), request)
     except NameloreError as error:
         return f"Training failed: {error}"
+    except Exception:  # Other labels may well do, and a new process would take seconds to start.
+        traceback.print_exc()
+        return "Training failed: see the terminal. The next label starts it again."
