@@ -138,7 +138,7 @@ class Retrainer:
                     self._deliver(connection.recv())
             if not self._is_closed:
                 self._deliver(
-                    "The training process was stopped, perhaps for lack of memory. The next label starts it again."
+                    "Training was stopped, perhaps for lack of memory. The next label restarts it."
                 )
             with self._changed:
                 self._is_working = False
