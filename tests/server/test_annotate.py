@@ -125,6 +125,8 @@ def test_ids_are_found_by_part_of_a_name_or_by_themselves(annotate, names):
     client = annotate(TEXT, names=[str(names)])
     for query, label, ids in [
         ("aval", "LOC", "L1 O1"),
+        ("Bank of Avallon", "ORG", "O1"),
+        ("Avallon", "PER", "L1"),
         ("aval", "ORG", "O1 L1"),
         ("تهر", None, "L2"),
         ("o1", None, "O1"),

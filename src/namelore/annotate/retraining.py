@@ -137,9 +137,7 @@ class Retrainer:
                     connection.send(request)
                     self._deliver(connection.recv())
             if not self._is_closed:
-                self._deliver(
-                    "Training was stopped, perhaps for lack of memory. The next label restarts it."
-                )
+                self._deliver("Training was stopped, perhaps for lack of memory. The next label restarts it.")
             with self._changed:
                 self._is_working = False
                 self._changed.wait_for(lambda: self._is_closed or self._wanted is not None)

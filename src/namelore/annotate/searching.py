@@ -17,7 +17,7 @@ _MOST_HITS = 2000
 
 
 def search_names(tagger: Tagger, wanted: SearchQuery) -> list[FoundName]:
-    """Entries with an ID, one for each ID: first the name itself, then names or IDs that hold the query."""
+    """Entries with an ID, one for each ID: the name itself, those that hold it, then the nearest."""
     query = wanted.query.strip()
     if not query:
         return []
@@ -28,10 +28,22 @@ def search_names(tagger: Tagger, wanted: SearchQuery) -> list[FoundName]:
         return entry.label.casefold() != label, not is_start, len(entry.name)
 
     best: dict[str, FoundName] = {}
-    for entry in (*sorted(tagger.names.entries(query), key=rank), *sorted(_holding(tagger, query), key=rank)):
+    exact, holding = tagger.names.entries(query), _holding(tagger, query)
+    for entry in (*sorted(exact, key=rank), *sorted(holding, key=rank), *_nearest(tagger, query, label)):
         if entry.id:
             best.setdefault(entry.id, FoundName(entry.name, entry.label, entry.id))
     return list(best.values())[: wanted.limit]
+
+
+def _nearest(tagger: Tagger, query: str, label: str) -> list[Entry]:
+    """The linker's best guess, which may be spelt otherwise. It has the label, if a list has that."""
+    snapshot = tagger.names.snapshot()
+    if not snapshot.has_ids:
+        return []
+    is_listed = any(own.label.casefold() == label and own.policy != "never" for own in snapshot.sources)
+    entities = tagger.with_options(explain=True).link(query, label if is_listed else None).entities
+    guesses = filter(None, ((entity.why or {}).get("link") for entity in entities))
+    return [Entry(guess["name"], guess["label"], guess["id"] or "", 0, guess["list"]) for guess in guesses]
 
 
 def _holding(tagger: Tagger, query: str) -> Iterator[Entry]:

@@ -113,7 +113,9 @@ def evidence(entity: Entity) -> list[str]:
     for entry in why.get("entries", ()):
         details = ", ".join(str(entry[key]) for key in ("label", "id") if entry.get(key))
         phrases.append(f'"{entry["name"]}" ({details}) in {entry.get("list") or "a list"}')
-    if link := why.get("link"):
+    # Where the linker had one listed entry and chose it, it has nothing to add.
+    listed = {(entry["name"], entry.get("id")) for entry in why.get("entries", ())}
+    if (link := why.get("link")) and listed != {(link["name"], link["id"])}:
         phrases.append(
             f'nearest entry "{link["name"]}" ({link["id"] or "no ID"}, {link["score"]:.2f}): {link["reason"]}'
         )
