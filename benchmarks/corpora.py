@@ -1,11 +1,12 @@
 """The benchmark corpora with their lists, and what the scripts that train on them share."""
 
 import argparse
-import json
 import logging
 import os
 import time
 from pathlib import Path
+
+from fingerprints import kept, of_namelore
 
 for _library in ("OMP", "OPENBLAS", "MKL"):
     os.environ[f"{_library}_NUM_THREADS"] = "1"
@@ -38,17 +39,11 @@ def read(data, corpus, split):
     return list(namelore.read_documents(data / corpus / f"{split}.jsonl.gz"))
 
 
-def kept(path, measure):
-    """The result saved at `path`, measured first if it is not there."""
-    if not path.exists():
-        result = measure()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(result, indent=1))
-    return json.loads(path.read_text())
-
-
 def trained(folder, **given):
-    """Train a model unless it is there. Return the time that took, and each logged F1 with its CPU time."""
+    """Train a model, unless this code already has with these settings.
+
+    Return the time that took, and each logged F1 with its CPU time.
+    """
 
     def measure():
         curve, began, clock = [], time.process_time(), time.perf_counter()
@@ -69,7 +64,7 @@ def trained(folder, **given):
             "curve": curve,
         }
 
-    return kept(folder.with_name(f"{folder.name}.json"), measure)
+    return kept(folder.with_name(f"{folder.name}.json"), measure, of_namelore(repr(given)))
 
 
 def default_model(data, work, corpus):

@@ -5,16 +5,18 @@
 Times are CPU seconds on one thread, from documents to a model and from text to entities. CRFsuite gets the
 paper's features from a few lines of Python, as its users write them. For the default features it has a head
 start: namelore finds them, untimed, and it pays only for turning them into strings. Only namelore gives
-probabilities. The ratios are at equal F1: they take namelore's shortest training that scores no lower.
+probabilities. The ratios are at equal F1: they take namelore's shortest training that scores no lower on dev.
 """
 
 import argparse
 import os
 import re
+import statistics
 import tempfile
 import time
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -37,14 +39,21 @@ ALGORITHMS = {"lbfgs": {"c1": 0.05, "c2": 0.001, "max_iterations": 60}, "pa": {"
 WORD = re.compile(r"\w+|\S")
 
 
+class Result(NamedTuple):
+    dev_f1: float
+    test_f1: float
+    training: float
+    tagging: float
+
+
 def timed(work, repeats=1):
-    """The result, and the least time of some runs."""
+    """The result, and the median time of some runs."""
     seconds = []
     for _ in range(repeats):
         start = time.process_time()
         result = work()
         seconds.append(time.process_time() - start)
-    return result, min(seconds)
+    return result, statistics.median(seconds)
 
 
 def paper_features(text):
@@ -56,14 +65,14 @@ def paper_features(text):
     return [word.span() for word in found], features
 
 
-def default_features(train, test):
+def default_features(train, unseen):
     """A function like `paper_features`, for these documents only."""
     labels = tuple(sorted({entity.label for each in train for entity in each.entities}))
-    dataset = build_dataset(TrainingData(labels, train, test))
+    dataset = build_dataset(TrainingData(labels, train, unseen))
     corpus, _ = cache_features(dataset, FEATURE_SETS["default"], build_lexicon([]))
     rows, offsets, _ = gather(corpus, np.arange(dataset.dev_end), 0.0, 0.0, 0)
     strings, tokens = np.array([f"{row:x}" for row in range(rows.max() + 1)], object), dataset.tokens
-    numbers = {document.text: number for number, document in enumerate(train + test)}
+    numbers = {document.text: number for number, document in enumerate(train + unseen)}
 
     def features(text):
         first, beyond = tokens.text_firsts[numbers[text] : numbers[text] + 2]
@@ -76,7 +85,7 @@ def default_features(train, test):
     return features
 
 
-def run_crfsuite(train, test, describe, algorithm):
+def run_crfsuite(train, dev, test, describe, algorithm):
     def fit(path):
         trainer = pycrfsuite.Trainer(algorithm, ALGORITHMS[algorithm], verbose=False)
         for document in train:
@@ -103,15 +112,17 @@ def run_crfsuite(train, test, describe, algorithm):
         tagger = pycrfsuite.Tagger()
         tagger.open(f"{scratch}/model")
         found, tagging = timed(lambda: [tag(document.text) for document in test], 5)
-    return namelore.evaluate(test, pred=found).f1, training, tagging
+        dev_f1 = namelore.evaluate(dev, pred=[tag(document.text) for document in dev]).f1
+    return Result(dev_f1, namelore.evaluate(test, pred=found).f1, training, tagging)
 
 
-def run_namelore(train, test, features, epochs):
+def run_namelore(train, dev, test, features, epochs):
     config = {"features": features, "order": 1, "epochs": epochs}
     tagger, training = timed(lambda: namelore.train(train, arch="crf", config=config))
     tagger.workers = 1
     found, tagging = timed(lambda: list(tagger.pipe(document.text for document in test)), 5)
-    return tagger, (namelore.evaluate(test, pred=found).f1, training, tagging)
+    dev_f1 = namelore.evaluate(dev, tagger).f1
+    return tagger, Result(dev_f1, namelore.evaluate(test, pred=found).f1, training, tagging)
 
 
 def compare_mining(name, tagger, texts):
@@ -122,31 +133,41 @@ def compare_mining(name, tagger, texts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path, help="a folder with flat train and test as .jsonl.gz")
+    parser.add_argument("corpus", type=Path, help="a folder with flat train, dev and test as .jsonl.gz")
     parser.add_argument("--features", choices=FEATURE_SETS, default="default")
     given = parser.parse_args()
-    train, test = (list(namelore.read_documents(given.corpus / f"{s}.jsonl.gz")) for s in ("train", "test"))
+    train, dev, test = (
+        list(namelore.read_documents(given.corpus / f"{split}.jsonl.gz"))
+        for split in ("train", "dev", "test")
+    )
     length = len(tokenise([document.text for document in test]).keys)
 
-    def show(name, f1, training, tagging, ratios=""):
+    def show(name, dev_f1, f1, training, tagging, ratios=""):
         print(
-            f"| {name} | {100 * f1:.1f} | {training:.2f} | {length / tagging:,.0f} | {ratios} |", flush=True
+            f"| {name} | {100 * dev_f1:.1f} | {100 * f1:.1f} | {training:.2f} | {length / tagging:,.0f} | {ratios} |",
+            flush=True,
         )
 
-    print("| System | Test F1 | Training, CPU s | Tagging, tokens/s | Times as fast at equal F1 |")
-    print("|---" * 5 + "|")
-    run_namelore(train[:500], test[:50], given.features, 1)  # so that compiling is not timed
+    print(
+        "| System | Dev F1 | Test F1 | Training, CPU s | Tagging, tokens/s | Times as fast at equal dev F1 |"
+    )
+    print("|---" * 6 + "|")
+    run_namelore(train[:500], dev[:50], test[:50], given.features, 1)  # so that compiling is not timed
     ours = []
     for epochs in EPOCHS:
-        tagger, result = run_namelore(train, test, given.features, epochs)
+        tagger, result = run_namelore(train, dev, test, given.features, epochs)
         ours.append(result)
         show(f"namelore, {epochs or 'default'} epochs", *result)
-    describe = paper_features if given.features == "paper" else default_features(train, test)
+    describe = paper_features if given.features == "paper" else default_features(train, dev + test)
     for algorithm in ALGORITHMS:
-        f1, training, tagging = run_crfsuite(train, test, describe, algorithm)
-        equal = next((each for each in ours if each[0] >= f1), None)
-        ratios = f"{training / equal[1]:.1f} / {tagging / equal[2]:.1f}" if equal else "never equal"
-        show(f"CRFsuite, {algorithm}", f1, training, tagging, ratios)
+        peer = run_crfsuite(train, dev, test, describe, algorithm)
+        equal = next((each for each in ours if each.dev_f1 >= peer.dev_f1), None)
+        ratios = (
+            f"{peer.training / equal.training:.1f} / {peer.tagging / equal.tagging:.1f}"
+            if equal
+            else "never equal"
+        )
+        show(f"CRFsuite, {algorithm}", *peer, ratios)
     print()
     texts = [document.text for document in train + test]
     compare_mining("this CRF", tagger, texts)

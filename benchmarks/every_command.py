@@ -2,7 +2,7 @@
 
 Each run is a process of its own on one core, start-up included, and is stopped after two minutes. The inputs are
 those of made_up.py, and the models learn from a few hundred of its sentences. Inputs, models and finished runs
-are kept in --work. Nothing is fetched but the encoder; `crawl` and `serve` stay on this machine's loopback.
+are kept in --work until the code changes. Nothing is fetched but the encoder; `crawl` and `serve` stay on this machine's loopback.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from string import Template
 from typing import NamedTuple
 
 import made_up
+from fingerprints import of_namelore
 from measuring import measure
 
 
@@ -224,7 +225,8 @@ if __name__ == "__main__":
     given = options.parse_args()
     os.environ |= {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
     os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"]))
-    bench = Bench(given.work.resolve(), given.encoder)
+    fingerprint = of_namelore(Path(made_up.__file__), Path(__file__), given.encoder, without=())
+    bench = Bench(given.work.resolve() / fingerprint, given.encoder)
     print("Each cell is the command / its Python call. Small is a twentieth of large.\n")
     print(
         "| Job | Large input | Small, s | Large, s | Ten times, s | Small, MB | Large, MB | Ten times, MB |"

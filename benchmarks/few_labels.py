@@ -82,6 +82,7 @@ def spacy_score(given, size):
     result = corpora.kept(
         folder / "result.json",
         lambda: spacy_peer.train(given.data / "bc5cdr", folder, "en", "ner", epochs, pairs if size else None),
+        spacy_peer.FINGERPRINT,
     )
     print(f"spaCy, {size or 'all'} sentences: {100 * result['test_f1']:.1f}", flush=True)
     return 100 * result["test_f1"]

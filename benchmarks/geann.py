@@ -25,6 +25,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+from fingerprints import of_namelore
+
 import namelore
 from namelore.core.files import open_output
 
@@ -136,7 +138,8 @@ def measure(run: Run, threads: int) -> Result:
     report = namelore.evaluate(test, pred=tagged)
     assert tagger.model
     scores = {"precision": report.precision, "recall": report.recall, "f1": report.f1}
-    return {"run": asdict(run), **scores, **result, "training": tagger.model.metadata.training}
+    training = tagger.model.metadata.training
+    return {"run": asdict(run), "fingerprint": of_namelore(), **scores, **result, "training": training}
 
 
 def write(path: Path, text: str) -> None:
@@ -217,8 +220,14 @@ def figure(work: Path, name: str, results: list[Result]) -> str:
     return table(f"{name}: {FIGURES[name]}", header, rows) + f"\n![{FIGURES[name]}]({name}.svg)\n"
 
 
+def finished(work: Path) -> list[Result]:
+    """The results that today's code made."""
+    results = (json.loads(path.read_bytes()) for path in sorted(work.glob("*/*/*.json")))
+    return [each for each in results if each.get("fingerprint") == of_namelore()]
+
+
 def summarise(work: Path) -> str:
-    results = [json.loads(path.read_bytes()) for path in sorted(work.glob("*/*/*.json"))]
+    results = finished(work)
     order = (*BASELINES, *SPAN_MODELS, "fast", "transformer")
     groups = defaultdict(list)
     for each in sorted(results, key=lambda each: order.index(each["run"]["arch"])):
@@ -260,8 +269,7 @@ def main() -> None:
     waiting = []
     for run in runs:
         if any(fnmatch(run.name, pattern) for pattern in given.only or ["*"]):
-            path = given.work / f"{run.name}.json"
-            is_done = path.exists() and json.loads(path.read_bytes())["run"] == asdict(run)
+            is_done = any(each["run"] == asdict(run) for each in finished(given.work))
             waiting += [] if is_done else [run]
             if given.list:
                 print(run.name, "done" if is_done else "to do", sep="\t")

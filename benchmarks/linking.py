@@ -91,14 +91,17 @@ class Corpus:
     def __init__(self, arguments, name):
         self.name, self.folder = name, arguments.data / "linking" / name
         self.index = arguments.work / f"linking-{name}.lore"
-        if not self.index.exists():
-            arguments.work.mkdir(parents=True, exist_ok=True)
-            namelore.build_index(self.folder / "names.tsv.gz", self.index)
+        arguments.work.mkdir(parents=True, exist_ok=True)
+        corpora.kept(self.index.with_suffix(".json"), self.build_index)
         self.train, self.test = (
             corpora.read(self.folder.parent, name, split) for split in ("train", arguments.split)
         )
         self.gold = [entity for document in self.test for entity in document.entities]
         self.alone = namelore.load("lookup", self.index, workers=1)
+
+    def build_index(self):
+        namelore.build_index(self.folder / "names.tsv.gz", self.index)
+        return self.index.name
 
     def taggers(self):
         """With the bundled ranker, and with one trained as `namelore train` does."""
@@ -234,8 +237,7 @@ def bc5cdr(arguments):
         arguments.work / f"linking-bc5cdr-{arguments.arch}-{arguments.split}",
     )
     dev = corpus.folder / "dev.jsonl.gz" if arguments.split == "test" else None
-    if not folder.exists():
-        namelore.train(corpus.train, dev=dev, names=corpus.index, arch=arguments.arch, output=folder)
+    corpora.trained(folder, data=corpus.train, dev=dev, names=corpus.index, arch=arguments.arch)
     tagger, texts = namelore.load(folder, workers=1), [document.text for document in corpus.test]
     report = namelore.evaluate(corpus.test, tagger)
     print(

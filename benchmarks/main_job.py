@@ -101,6 +101,7 @@ def accuracy(given, corpus):
     peer = corpora.kept(
         work / f"spacy-{corpus}" / "result.json",
         lambda: spacy_peer.train(data / corpus, work / f"spacy-{corpus}", lang, *PEERS[corpus]),
+        spacy_peer.FINGERPRINT,
     )
     best = max(peer["curve"], key=lambda point: point["dev_f1"])
     reached = corpora.kept(

@@ -7,7 +7,6 @@ those. The tables show whatever is in WORK.
 """
 
 import argparse
-import json
 import logging
 import os
 import time
@@ -16,9 +15,10 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+from fingerprints import kept, of_namelore, saved
+
 import namelore
 from namelore.api.mining import mine
-from namelore.core.files import open_output
 from namelore.text.tokens import tokenise
 from namelore.training.filters import PAPER_FILTERS, apply_filters, sentences
 
@@ -58,6 +58,7 @@ TABLES = {
     (6, "word", 7): [(89.2, 83.1, 86.1), (89.8, 76.5, 82.6), (89.7, 79.4, 84.2)],
 }
 BY_LABEL = (76.2, 75.9, 82.8, 76.0, 67.1, 91.3, 93.6, 79.0)
+FINGERPRINT = of_namelore(Path(__file__))
 
 
 class Bench:
@@ -71,13 +72,9 @@ class Bench:
         return {split: list(namelore.read_documents(path)) for split, path in paths.items()}
 
     def kept(self, name, compute=None):
-        """A result from the work folder. If it is not there, `compute` makes it."""
+        """A result from the work folder. If this code has made none, `compute` makes it."""
         path = self.work / f"{name}.json"
-        if compute and not path.exists():
-            result = compute()
-            with open_output(path) as stream:
-                stream.write(json.dumps(result, indent=1).encode())
-        return json.loads(path.read_bytes()) if path.exists() else None
+        return kept(path, compute, FINGERPRINT) if compute else saved(path, FINGERPRINT)
 
     def run(self, name):
         return self.kept(name, lambda: self._run(name, **RUNS[name][1]))

@@ -8,8 +8,11 @@ import sys
 import time
 from itertools import islice
 
+import fingerprints
 import spacy
 from spacy.training import Example
+
+FINGERPRINT = fingerprints.of_peer("spacy", __file__)
 
 
 def read_paragraphs(path):
