@@ -15,7 +15,10 @@ from namelore.text.tokens import GLUED, INITIALS, LOWER, TITLE, UPPER, Tokens
 CAPITALISED, ALL_CAPITALS, ENDS_LOWER, SEVERAL_WORDS, SINGULAR, NO_LEGAL_FORM, NO_QUALIFIER = (
     1 << n for n in range(7)
 )
-_COMMA, _OPENING, _CLOSING = map(ord, ",()")
+_COMMA, _OPENING, _CLOSING, _DASH = map(ord, ",()-")
+_KINDS_OF_SHARE = tuple(map(ls.hash_of, ("common", "ordinary", "preferred", "depositary", "capital")))
+_SHARES = tuple(map(ls.hash_of, ("stock", "share", "shares")))
+_CLASS, _AMERICAN = map(ls.hash_of, ("class", "american"))
 
 
 class VariantTable(NamedTuple):
@@ -94,6 +97,18 @@ def case_flags(cases: Array, roles: Array, start: int, end: int) -> int:
 
 
 @kernel
+def _issuer_end(hashes: Ints, start: int, end: int) -> int:
+    """Where a name ends without its kind of share, as in "Orvane Inc. - Class A Common Stock"."""
+    for token in range(start + 2, end - 1):
+        if hashes[token + 1] in _SHARES and hashes[token] in _KINDS_OF_SHARE:
+            beyond = token - 1 if hashes[token - 1] == _AMERICAN else token
+            beyond -= 2 * (beyond > start + 2 and hashes[beyond - 2] == _CLASS)
+            has_mark = beyond > start + 1 and hashes[beyond - 1] in (_DASH, _COMMA)
+            return beyond - 1 if has_mark else beyond
+    return end
+
+
+@kernel
 def _spell(tokens: Tokens, loose: LooseTokens) -> tuple[Ints, Ints]:
     """Rows of (key, name, flags) for each spelling of each name, and the keys of their prefixes."""
     firsts, cases, gaps, (hashes, _, roles) = tokens.text_firsts, tokens.cases, tokens.gaps, loose
@@ -105,6 +120,8 @@ def _spell(tokens: Tokens, loose: LooseTokens) -> tuple[Ints, Ints]:
         # The dot of .NET is part of the name, and "-ine" is no word.
         if start == end or roles[start] & ls.JOINER:
             continue
+        issuer = _issuer_end(hashes, start, end)
+        left_out, end = NO_QUALIFIER * (issuer < end), issuer
         present, comma, bracket, stem = 0, 0, end, end
         for token in range(start, end):
             present |= roles[token]
@@ -155,7 +172,7 @@ def _spell(tokens: Tokens, loose: LooseTokens) -> tuple[Ints, Ints]:
                 spellings[spelt, 0], spellings[spelt, 1], spellings[spelt, 2] = (
                     mix(SEED, own[way, 0]),
                     name,
-                    own[way, 1],
+                    own[way, 1] | left_out,
                 )
                 spelt += 1
     return spellings[:spelt], prefixes[:begun]
