@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -128,3 +129,16 @@ def test_a_second_tab_does_not_overwrite_unasked(page, annotate, stored):
     other.keyboard.press("Enter")
     marked(other)
     assert stored() == [[("Holt", "PER")]]
+
+
+def test_a_listed_name_that_was_turned_down_has_its_reason_and_can_be_marked(page, annotate, names, stored):
+    client = annotate("She joined the Bank of Avalon", names=[str(names)])
+    page.goto(f"{client.url}#token={client.token}")
+    page.get_by_text("1 listed name turned down").click()
+    expect(page.locator("#refusals li")).to_contain_text(re.compile("longer name .*Bank of Avalon"))
+    page.locator("#refusals").get_by_text("Mark").click()
+    marked(page, "Bank of Avalon", "Avalon")
+    expect(page.locator("#refusals")).to_be_hidden()
+    page.keyboard.press("Enter")
+    marked(page)
+    assert stored() == [[("Bank of Avalon", "ORG", "O1"), ("Avalon", "LOC", "L1")]]

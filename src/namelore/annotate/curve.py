@@ -12,7 +12,7 @@ from typing import TypeAlias
 import msgspec
 
 from namelore.annotate.messages import CurvePoint
-from namelore.core.document import Document
+from namelore.core.document import Document, Entity
 from namelore.core.errors import NameloreError
 from namelore.core.files import open_output
 from namelore.scoring.counts import Counts, total
@@ -24,8 +24,8 @@ _SPACING = 1.15
 """The least ratio of passages between points that are kept."""
 
 
-def spans_of(document: Document) -> frozenset[tuple[int, int, str]]:
-    return frozenset((entity.start, entity.end, entity.label) for entity in document.entities)
+def spans_of(entities: list[Entity]) -> frozenset[tuple[int, int, str]]:
+    return frozenset((entity.start, entity.end, entity.label) for entity in entities)
 
 
 class LearningCurve:
@@ -48,7 +48,7 @@ class LearningCurve:
 
     def score(self, held_out: Mapping[str, Document]) -> list[CurvePoint]:
         """The points in order, but for those that no entity bears on."""
-        gold, points = {key: spans_of(document) for key, document in held_out.items()}, []
+        gold, points = {key: spans_of(document.entities) for key, document in held_out.items()}, []
         for passages, answers in sorted(self._points.items()):
             pairs = ((spans, answers[key]) for key, spans in gold.items() if key in answers)
             counts = total([Counts(len(own), len(found), len(own & found)) for own, found in pairs])

@@ -50,6 +50,8 @@ class ShownPassage(Marked):
     """These two are the surroundings, as HTML."""
     source: str
     held_out: bool
+    turned_down: list[Entity]
+    """Until a passage is accepted: the list matches that are not marked, with the reasons in `why`."""
 
 
 class NextPassage(Struct):

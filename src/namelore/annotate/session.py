@@ -25,6 +25,7 @@ from namelore.core.document import Document, Entity
 from namelore.core.drawing.html import draw_text
 from namelore.core.drawing.layout import Palette
 from namelore.core.errors import NameloreError
+from namelore.pipeline.explain import explain
 from namelore.pipeline.tagger import Tagger
 from namelore.server.edits import Edits
 from namelore.training.raw import sample
@@ -84,12 +85,12 @@ class AnnotationSession:
             return None
         self._queue.hand_out(key)
         record, stored, number = self._record(key), records.get(key), self._queue.numbers.get(key)
-        entities = record.entities if record.labelled else self._tag(self.tagger, [record.text])[0].entities
+        entities, turned_down = (record.entities, []) if record.labelled else self._suggest(record.text)
         return messages.ShownPassage(
             entities, draw_text(record.text, entities, self.palette), key, revision_of(stored),
             "new" if stored is None else "accepted" if stored.labelled else "skipped",
             record.text, token_offsets(record.text), *surroundings(self._passages, number),
-            str(record.fields.get("source", "")), HELD_OUT in record.fields,
+            str(record.fields.get("source", "")), HELD_OUT in record.fields, turned_down,
         )  # fmt: skip
 
     def mark(self, marking: messages.Marking) -> messages.Marked:
@@ -177,20 +178,23 @@ class AnnotationSession:
         entries = sorted(self.tagger.names.entries(name), key=lambda entry: -entry.weight)
         return [entry.id for entry in entries if entry.id and entry.label.casefold() == label.casefold()][:1]
 
-    def _tag(self, tagger: Tagger, texts: list[str]) -> list[Document]:
-        """With only the labels that are in use, in their spelling, and each entity's best ID."""
-        labels, documents = self._spellings, tagger.tag_batch(texts)
-        for document in documents:
-            document.entities = [
-                replace(entity, label=labels[entity.label.casefold()], ids=(entity.ids or [])[:1])
-                for entity in document.entities
-                if entity.label.casefold() in labels
-            ]
-        return documents
+    def _suggest(self, text: str) -> tuple[list[Entity], list[Entity]]:
+        """A text's entities, and the list matches that were turned down."""
+        (found,), (refused,) = explain(self.tagger.predict([text]), self.tagger.model, self.tagger.options)
+        return self._in_use(found), self._in_use(refused)
+
+    def _in_use(self, entities: list[Entity]) -> list[Entity]:
+        """Those whose label is in use, in its spelling, and each with its best ID."""
+        return [
+            replace(entity, label=label, ids=(entity.ids or [])[:1])
+            for entity in entities
+            if (label := self._spellings.get(entity.label.casefold()))
+        ]
 
     def _answers(self, tagger: Tagger) -> Answers:
-        documents = self._tag(tagger, list(self._reserved.values()))
-        return dict(zip(self._reserved, map(spans_of, documents), strict=True))
+        documents = tagger.tag_batch(list(self._reserved.values()))
+        spans = (spans_of(self._in_use(document.entities)) for document in documents)
+        return dict(zip(self._reserved, spans, strict=True))
 
     def _labelled(self, held_out: bool) -> dict[str, Document]:
         records = self.store.records.items()

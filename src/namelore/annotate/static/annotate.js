@@ -1,5 +1,5 @@
 // The passage that is being labelled: its marks, the decisions on it, and the keys.
-import { call, element, isolated, latest, make, report, setToken } from "./client.js";
+import { call, counted, element, isolated, latest, make, report, setToken, withQuotesIsolated } from "./client.js";
 import { earlierPassages } from "./earlier.js";
 import { chooseId } from "./linking.js";
 import { namesPanel } from "./names.js";
@@ -21,6 +21,7 @@ let formerMarks = [];
 
 const remember = () => (sessionStorage.annotate = JSON.stringify(state));
 const bare = (marks) => marks.map(({ start, end, label, ids }) => ({ start, end, label, ids }));
+const isSame = (one, other) => one.start === other.start && one.end === other.end && one.label === other.label;
 const settled = (marks) => marks.map((mark) => ({ ...mark, ids: mark.ids ?? [] }));
 
 // Marks
@@ -28,7 +29,7 @@ const settled = (marks) => marks.map((mark) => ({ ...mark, ids: mark.ids ?? [] }
 const selector = tokenSelector(element("passage"), {
   onSelect: (range, event) => addMark(range, chosen, event.shiftKey),
   onClick: (token, word, event) => (!event.shiftKey && removeInnermost(token)) || addMark(word, chosen, event.shiftKey),
-  onLabelClick: ([start, end], label) => setMarks(entities.filter((e) => e.start !== start || e.end !== end || e.label !== label)),
+  onLabelClick: ([start, end], label) => setMarks(entities.filter((e) => !isSame(e, { start, end, label }))),
 });
 
 const redraw = latest(async () => {
@@ -68,8 +69,7 @@ function removeInnermost([start, end]) {
 }
 
 function entityRow(entity) {
-  const isSame = (e) => e.start === entity.start && e.end === entity.end && e.label === entity.label;
-  const change = (changes) => setMarks(entities.flatMap((e) => (!isSame(e) ? [e] : changes ? [{ ...e, ...changes }] : [])));
+  const change = (changes) => setMarks(entities.flatMap((e) => (!isSame(e, entity) ? [e] : changes ? [{ ...e, ...changes }] : [])));
   const action = (text, title, onclick) => make("button", { className: "link", title, onclick }, text);
   const list = async (policy) => {
     const entry = { name: entity.text, label: entity.label, id: (policy !== "never" && entity.ids[0]) || null, policy };
@@ -96,7 +96,22 @@ function entityRow(entity) {
   );
 }
 
-const showEntities = () => element("entities").replaceChildren(...entities.map(entityRow));
+function refusalRow({ start, end, text, label, why }) {
+  return make(
+    "li", {},
+    make("span", {}, make("b", {}, isolated(text)), ` as ${isolated(label)}: ${withQuotesIsolated(why.detail)}`),
+    make("button", { className: "link", onclick: () => addMark([start, end], label, false) }, "Mark"),
+  );
+}
+
+function showEntities() {
+  element("entities").replaceChildren(...entities.map(entityRow));
+  const refused = (passage?.turned_down ?? []).filter((match) => !entities.some((entity) => isSame(entity, match)));
+  const [summary, rows] = element("refusals").children;
+  summary.textContent = `${counted(refused.length, "listed name")} turned down`;
+  rows.replaceChildren(...refused.map(refusalRow));
+  element("refusals").hidden = !refused.length;
+}
 
 function choose(label) {
   const range = selector.selected();

@@ -5,6 +5,7 @@ export const number = (value) => value.toLocaleString("en");
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 /** A user's words, kept from changing the direction of the sentence around them. */
 export const isolated = (text) => `\u2068${text}\u2069`;
+export const withQuotesIsolated = (text) => text.replace(/"[^"]*"/g, isolated);
 
 /** A new element. Strings among the children stay text. */
 export function make(tag, properties = {}, ...children) {

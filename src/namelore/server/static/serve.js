@@ -1,4 +1,4 @@
-import { call, element, isolated, latest, make, number, report } from "./client.js";
+import { call, element, isolated, latest, make, number, report, withQuotesIsolated } from "./client.js";
 import { namesPanel } from "./names.js";
 
 const LONGEST = 100_000;
@@ -38,7 +38,7 @@ function effectOn({ name, policy }) {
     const linked = ids.length ? `, with ${ids.length > 1 ? "IDs" : "ID"} ${ids.join(", ")}` : "";
     return `In this text it is ${!policy || policy === "never" ? "still " : ""}tagged as ${labels}${linked}.`;
   }
-  if (refused.length && policy !== "never") return `In this text it is still turned down: ${refused[0].why.detail.replace(/"[^"]*"/g, isolated)}.`;
+  if (refused.length && policy !== "never") return `In this text it is still turned down: ${withQuotesIsolated(refused[0].why.detail)}.`;
 }
 
 async function showLabels() {
