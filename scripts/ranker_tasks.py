@@ -190,6 +190,27 @@ def respelt(name, chance):
     )
 
 
+def product(name, chance):
+    forms = [
+        name,
+        name.lower(),
+        misspelt(name, chance),
+        name.replace(" ", "-"),
+        f"{name} {chance.choice(LEGAL[:6])}",
+    ]
+    return chance.choices(forms, [3, 1, 1, 1, 0.1])[0]
+
+
+def relative(name, other, chance):
+    """Another thing's name that differs in one part: a number, a first name, or a line of business."""
+    words, others = name.split(), other.split()
+    if re.search(r"\d", name):
+        return re.sub(r"\d+", lambda _: str(chance.randrange(10 ** chance.randint(1, 3))), name, count=1)
+    if len(words) < 2 or not GENERIC.isdisjoint([words[-1].lower(), others[-1].lower()]):
+        return other
+    return " ".join(chance.choice([[others[0], *words[1:]], [*words[:-1], others[-1]]]))
+
+
 def own_list(pool, strangers, vary, size, chance, mentions):
     """A user's own list, and mentions of which many stand for names that it lacks, some of them similar."""
     listed = chance.sample(pool, size)
@@ -213,6 +234,11 @@ def own_list(pool, strangers, vary, size, chance, mentions):
         (initials(name) if vary is company and chance.random() < 0.1 else name, id_)
         for name, id_ in ids.items()
     ]
+    for _ in range(mentions // 3):
+        name = chance.choice(listed)
+        rhyming = [other for other in chance.sample(others, 20) if other[0] == name[0]]
+        said = relative(name, chance.choice([*rhyming[:1], chance.choice(others)]), chance)
+        documents.append(document([(said, ids.get(said))]))
     for name, id_ in chance.sample(shown, min(size, mentions // 5)):
         documents.append(document([(respelt(name, chance), id_)]))
     return names_of(shown), documents
@@ -334,11 +360,16 @@ def made_up_tasks(data):
     companies = pool("en/wikidata-companynames.txt.gz")
     bodies = pool("en/wikipedia-organizations.txt.gz", lambda name: len(name.split()) < 4)
     towns = pool("world/geonames.tsv.gz", lambda name: name.istitle() and max(name) < "ѐ")
+    brands = [name for name in companies if name.isalpha()]
+    brands += [name[: chance.randint(2, 4)].upper() for name in brands[::2]]
+    products = sorted(
+        {f"{name}{chance.choice(' - ')}{chance.randrange(10 ** chance.randint(1, 3))}" for name in brands * 2}
+    )
     drugs = pool("bio/pubchem.tsv.gz", lambda name: name.isalpha() and len(name) > 6)
     for size in (3, 10, 30, 100, 300, 500, 1000, 3000, 10_000):
         for name, own, vary, weight in (
             ("people", people, person, 1), ("companies", companies, company, 1.5),
-            ("towns", towns, place, 0.7), ("drugs", drugs, drug, 0.4),
+            ("towns", towns, place, 0.7), ("drugs", drugs, drug, 0.4), ("products", products, product, 0.4),
         ):  # fmt: skip
             yield (
                 name,

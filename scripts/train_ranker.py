@@ -83,7 +83,7 @@ def labelled_tasks(data):
 def train(tasks, ranker, random):
     """The first round has no evidence from other links, for that takes a ranker."""
     start = ranker
-    for steps in (2000, 20_000):
+    for steps in (1500, 16_000):
         parts = []
         for name, index, documents, weight in tasks:
             snapshot = Gazetteer([index]).snapshot()

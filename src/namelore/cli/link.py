@@ -1,5 +1,6 @@
 """`namelore link`."""
 
+import logging
 import os
 import sys
 from typing import Annotated
@@ -54,6 +55,7 @@ def link(
     from namelore.formats.documents import write_documents
 
     Job(inputs, options, texts=texts).check(output or "-", [*(names or ()), *filter(None, [model])])
+    logging.getLogger("namelore.pipeline.policies").setLevel(logging.WARNING)  # It tells how lists tag.
     tagger = load(
         model or "lookup", names or (), link_threshold=link_threshold, explain=explain, workers=workers,
         options=options,

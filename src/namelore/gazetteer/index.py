@@ -270,7 +270,7 @@ def _is_consistent(index: Index) -> bool:
         and (offsets[:-1] <= offsets[1:]).all()
         and len(index.weights) in (0, len(index))
         and buckets.max() <= len(keys)
-        and (index.context.dtype, index.context.shape[:-1]) == (np.uint32, (len(index),))
+        and (index.context.dtype.str[1:], index.context.shape[:-1]) == ("u4", (len(index),))
         and (not len(keys) or (rows.max() < len(index) and sources.max() < len(index.sources)))
     )
 

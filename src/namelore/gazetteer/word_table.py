@@ -218,7 +218,5 @@ def build_word_table(
     _post(records, offsets, order, posting_offsets.copy(), postings)
     concepts = _concepts(keys, facts)
     swaps = find_swaps(records, offsets, keys * (facts[:, SIBLINGS] > 1), word_keys, counts)
-    return WordTable(
-        records, offsets, facts, np.maximum(sources, 0).astype(np.uint16), _rarities(context), postings,
-        posting_offsets, *vocabulary, *concepts, *swaps,
-    )  # fmt: skip
+    by_row = records, offsets, facts, np.maximum(sources, 0).astype(np.uint16), _rarities(context)
+    return WordTable._make((*by_row, postings, posting_offsets, *vocabulary, *concepts, *swaps))

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.kernels import Array, Flags, Floats, Ints, find, grown, kernel, mix, widen
+from namelore.gazetteer import variant_matching
 from namelore.gazetteer.index import Search
 from namelore.gazetteer.matching import Matches
 from namelore.gazetteer.word_table import (
     LETTERS,
+    SIBLINGS,
     TERMS_OF_WORD,
     WORDS,
     WordTable,
@@ -101,7 +103,7 @@ def describe_matches(
         own = (
             (variants[match] > 0) * VARIANT
             + same_case[match] * SAME_CASE
-            + (variants[match] & 4 > 0) * SHORTENED
+            + (variants[match] & variant_matching.SHORTENED > 0) * SHORTENED
         )
         if start == first and end == beyond:
             flags[match] = own | WHOLE | (VARIANT if end < firsts[owner + 1] else 0)
@@ -137,7 +139,7 @@ def matched_rows(search: Search, rows: Rows, owners: Ints, places: Ints, flags: 
             if keys[at] != keys[first] or sources[at] != sources[first] or casings[at] != casings[first]:
                 break
             row, slot = widen(row_of[at]), count
-            if 0 < removals[row] <= version or not (facts[row, WORDS] or facts[row, 2]):
+            if 0 < removals[row] <= version or not (facts[row, WORDS] or facts[row, SIBLINGS]):
                 continue
             if count - begun < most:
                 pairs = grown(pairs) if count == len(pairs) else pairs

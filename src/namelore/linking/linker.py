@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from namelore.core.kernels import Array, Ints, kernel, mix, offsets_of, ranges
+from namelore.core.kernels import Array, Flags, Ints, kernel, mix, offsets_of, ranges
 from namelore.gazetteer.snapshot import Snapshot
 from namelore.linking.candidates import ALIAS, MOST_IDS, VARIANT, WHOLE
 from namelore.linking.evidence import (
@@ -17,20 +17,29 @@ from namelore.linking.evidence import (
     slot_of,
     text_evidence,
 )
-from namelore.linking.long_forms import Mentions, expansions, full_names, is_spelt_out_otherwise, string_keys
+from namelore.linking.long_forms import (
+    Mentions,
+    expansions,
+    full_names,
+    is_spelt_out_otherwise,
+    spell_readings,
+    string_keys,
+)
 from namelore.linking.ranker import Ranker
 from namelore.linking.strings import StringLinker, best_pairs, bounds_of
 from namelore.text.loose import ALPHABET
 from namelore.text.tokens import LOWER, Tokens
 
 DEFAULT_THRESHOLD = 0.5
-LONGEST_MENTION = 2000
-"""In characters. Only so many are compared."""
 _MOST_REMEMBERED, _STRINGS_AT_ONCE = 200_000, 1000
 _KEPT_MARGIN, _LEAST_SCORE = 7.0, -7.0
 """A candidate that is no whole match is forgotten if it is so far behind the best, or so unlikely."""
 CONCEPT, ROW, FLAGS, ID_KEY, SCORE = range(5)
 """The columns of a string's candidates. The score is the bits of a float."""
+
+
+Spell: TypeAlias = Callable[[Ints], list[str]]
+"""From the numbers of some strings to the strings."""
 
 
 class Readings(NamedTuple):
@@ -41,7 +50,7 @@ class Readings(NamedTuple):
     """(mention, 2): the tokens of the long form that it is read by, or zeros."""
     bounds: Ints
     candidates: Ints
-    spell: Callable[[Ints], list[str]]
+    spell: Spell
 
 
 class Links(NamedTuple):
@@ -86,62 +95,30 @@ class Linker:
         )
 
     def read(self, tokens: Tokens, mentions: Mentions) -> Readings:
+        """Choose, for each mention, between its own string and a longer one that its text offers."""
         count, texts = len(mentions.starts), _texts_of(tokens, mentions)
         keys = string_keys(tokens.codes, mentions)
         expanded = expansions(tokens, mentions, texts, keys)
-        short, owners = expanded[:, 0], np.r_[np.arange(count), expanded[:, 0]]
-        keys = np.r_[keys, expanded[:, 1]]
+        short, keys = expanded[:, 0], np.r_[keys, expanded[:, 1]]
         examples, numbers = _numbered(keys)
 
         def spell(strings: Ints) -> list[str]:
-            which = examples[strings]
-            cuts = np.repeat(mentions.beyonds[owners[which], None], 6, axis=1)
-            cuts[:, 0], own = mentions.firsts[owners[which]], expanded[which[which >= count] - count]
-            cuts[which >= count, 1:5] = np.stack(
-                [
-                    tokens.starts[own[:, 2]],
-                    tokens.starts[own[:, 4]],
-                    tokens.ends[own[:, 5] - 1],
-                    tokens.ends[own[:, 3] - 1],
-                ],
-                1,
-            )
-            lows = cuts[:, ::2].ravel()
-            highs = np.clip(cuts[:, 1::2].ravel(), lows, lows + LONGEST_MENTION)
-            whole = tokens.codes[ranges(lows, highs)].tobytes().decode("utf-32-le", "surrogatepass")
-            ends = offsets_of(highs - lows)[::3].tolist()
-            return list(map(whole.__getitem__, map(slice, ends, ends[1:])))
+            return spell_readings(tokens, mentions, expanded, examples[strings])
 
-        bounds, candidates = self._look_up(keys[examples], mentions.labels[owners[examples]], spell)
+        labels = np.r_[mentions.labels, mentions.labels[short]]
+        bounds, candidates = self._look_up(keys[examples], labels[examples], spell)
         best = np.r_[candidates, np.zeros((1, 5), np.int64)][np.where(np.diff(bounds), bounds[:-1], -1)]
         of = np.repeat(np.arange(len(examples)), np.diff(bounds))
-        likely = np.bincount(
-            of,
-            probabilities(of, candidates[:, SCORE].copy().view(np.float64)) * (candidates[:, CONCEPT] != 0),
-            len(examples),
-        )
-        is_whole = best[:, FLAGS] & WHOLE > 0
+        shares = probabilities(of, candidates[:, SCORE].copy().view(np.float64))
+        likely = np.bincount(of, shares * (candidates[:, CONCEPT] != 0), len(examples))
         strings, long, long_forms = numbers[:count], numbers[count:], np.zeros((count, 2), np.int64)
 
-        # A definition is evidence. An abbreviation keeps its own entry unless the long form has one, or the
-        # list spells the abbreviation out in another way.
-        own = strings[short]
         is_all = (expanded[:, 2] == mentions.starts[short]) & (expanded[:, 3] == mentions.ends[short])
-        takes = np.where(is_all, (likely[long] >= 0.5) | ~is_whole[own], likely[long] > likely[own])
-        takes &= ~is_whole[own] | (best[long, CONCEPT] != best[own, CONCEPT]) | (likely[long] > likely[own])
-        is_apposed = expanded[:, 6] > 0
-        takes &= ~is_apposed | (~is_whole[own] & (likely[long] > likely[own]))
-        doubts = np.flatnonzero(is_all & ~takes & ~is_apposed & (best[long, CONCEPT] != best[own, CONCEPT]))
-        for at in doubts[np.unique(long[doubts], return_index=True)[1]].tolist():
-            names = islice(self.strings.siblings(int(best[own[at], ROW])), MOST_IDS)
-            is_alias = best[own[at], FLAGS] & ALIAS
-            takes[long == long[at]] = (
-                is_spelt_out_otherwise(*spell(np.array([own[at], long[at]])), names) or is_alias
-            )
+        takes = self._takes_long_form(strings[short], long, is_all, expanded[:, 6] > 0, best, likely, spell)
         strings[short[takes]], long_forms[short[takes]] = long[takes], expanded[takes, 4:6]
 
-        is_open = ~is_whole[strings] & (tokens.cases[mentions.starts] > LOWER) & (long_forms[:, 1] == 0)
-        if is_open.any():
+        is_open = (best[strings, FLAGS] & WHOLE == 0) & (tokens.cases[mentions.starts] > LOWER)
+        if (is_open := is_open & (long_forms[:, 1] == 0)).any():
             concepts = np.where(likely >= 0.5, best[:, CONCEPT], 0)[strings]
             full = full_names(tokens, mentions, texts, concepts, is_open, 2 << count.bit_length(), ALPHABET)
             # A name of several words that is sure of its entry does not need a longer one that has none.
@@ -151,7 +128,41 @@ class Linker:
             long_forms[short] = np.stack([mentions.starts[full[short]], mentions.ends[full[short]]], 1)
         return Readings(strings, long_forms, bounds, candidates, spell)
 
-    def _look_up(self, keys: Ints, labels: Ints, spell: Callable[[Ints], list[str]]) -> tuple[Ints, Ints]:
+    def _takes_long_form(
+        self, own: Ints, long: Ints, is_all: Flags, is_apposed: Flags, best: Ints, likely: Array, spell: Spell
+    ) -> Flags:
+        """Which mentions that are (`is_all`) or hold an abbreviation are read with it expanded.
+
+        A listed abbreviation keeps its entry unless the long form has one, or the list spells it out in
+        another way. `own` and `long` are strings, by which `best` candidates and their chances are given.
+        """
+        is_listed, is_likelier = best[own, FLAGS] & WHOLE > 0, likely[long] > likely[own]
+        differs = best[long, CONCEPT] != best[own, CONCEPT]
+        takes: Flags = np.where(
+            is_all, ~is_listed | ((differs | is_likelier) & (likely[long] >= 0.5)), is_likelier
+        )
+        takes &= ~is_apposed | (~is_listed & is_likelier)
+        doubts = np.flatnonzero(is_all & ~takes & ~is_apposed & differs)
+        _, firsts, which = np.unique(long[doubts], return_index=True, return_inverse=True)
+        pairs = (
+            zip(
+                best[own[doubts[firsts]]].tolist(),
+                spell(own[doubts[firsts]]),
+                spell(long[doubts[firsts]]),
+                strict=True,
+            )
+            if len(doubts)
+            else ()
+        )
+        is_other = [
+            entry[FLAGS] & ALIAS > 0
+            or is_spelt_out_otherwise(short, full, islice(self.strings.siblings(entry[ROW]), MOST_IDS))
+            for entry, short, full in pairs
+        ]
+        takes[doubts] = np.array(is_other, np.bool_)[which]
+        return takes
+
+    def _look_up(self, keys: Ints, labels: Ints, spell: Spell) -> tuple[Ints, Ints]:
         """The candidates of some distinct strings, and their bounds. Recent ones are remembered."""
         if len(self._candidates) > _MOST_REMEMBERED:
             self._candidates, self._ids = {}, {}

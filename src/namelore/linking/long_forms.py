@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Flags, Ints, Key, kernel, mix
+from namelore.core.kernels import SEED, Array, Flags, Ints, Key, kernel, mix, offsets_of, ranges
 from namelore.linking.evidence import slot_of
 from namelore.text import languages
 from namelore.text.definitions import MOST_TOKENS, bracketed, find_definitions, is_short_form, letter_at
 from namelore.text.loose import ALPHABET, Alphabet
 from namelore.text.tokens import GLUED, LOWER, Tokens
 
+LONGEST_MENTION = 2000
+"""In characters. Only so many are compared."""
 _LONGEST_NAME = 8
 """In tokens, of a name whose short forms are looked for."""
 
@@ -143,6 +145,24 @@ def expansions(tokens: Tokens, mentions: Mentions, texts: Ints, keys: Ints) -> I
     every[: len(apposed)], every[len(apposed) :, :4] = apposed, spelt
     definitions = every[np.unique(every[:, 0], return_index=True)[1]]
     return _expansions(tokens, definitions, mentions, texts, keys, 4 << len(definitions).bit_length())
+
+
+def spell_readings(tokens: Tokens, mentions: Mentions, expanded: Ints, which: Ints) -> list[str]:
+    """Some mentions or, for numbers beyond theirs, rows of `expansions` with the long form put in."""
+    is_expanded, owners = which >= len(mentions.starts), which.copy()
+    rows = expanded[which[is_expanded] - len(mentions.starts)]
+    owners[is_expanded] = rows[:, 0]
+    cuts = np.repeat(mentions.beyonds[owners, None], 6, axis=1)  # Three ranges: before, long form and after.
+    cuts[:, 0] = mentions.firsts[owners]
+    cuts[is_expanded, 1:3], cuts[is_expanded, 3:5] = (
+        tokens.starts[rows[:, [2, 4]]],
+        tokens.ends[rows[:, [5, 3]] - 1],
+    )
+    lows = cuts[:, ::2].ravel()
+    highs = np.clip(cuts[:, 1::2].ravel(), lows, lows + LONGEST_MENTION)
+    whole = tokens.codes[ranges(lows, highs)].tobytes().decode("utf-32-le", "surrogatepass")
+    ends = offsets_of(highs - lows)[::3].tolist()
+    return list(map(whole.__getitem__, map(slice, ends, ends[1:])))
 
 
 @kernel

@@ -13,7 +13,7 @@ from namelore.decode.spans import Overlap
 from namelore.gazetteer.index import Index, index_of
 from namelore.linking.ranker import Ranker, ranker_of
 from namelore.models.base import ModelData, ModelMetadata
-from namelore.models.migrations import migrate
+from namelore.models.migrations import Files, migrate
 
 LOOKUP = "lookup"
 """The architecture of a folder that holds lists and no model."""
@@ -51,7 +51,9 @@ def save_model(folder: FilePath, saved: SavedModel) -> None:
 def read_model(folder: FilePath) -> SavedModel:
     """Read a folder of any released format."""
     with read_folder(folder) as manifest:
-        files = {Path(name).stem: read_arrays(Path(folder, name), REMEDY) for name in manifest["files"]}
+        files: Files = {
+            Path(name).stem: read_arrays(Path(folder, name), REMEDY) for name in manifest["files"]
+        }
     migrate(manifest, files)
 
     def index(name: str) -> Index:

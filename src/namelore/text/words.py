@@ -8,7 +8,7 @@ import numpy as np
 from namelore.core.kernels import SEED, Array, Ints, Key, kernel, mix, widen
 from namelore.text import loose as ls
 from namelore.text.loose import Alphabet, LooseTokens, joined, spell
-from namelore.text.tokens import GLUED, LINE_BREAK, LOWER, Tokens
+from namelore.text.tokens import GLUED, LINE_BREAK, LOWER, MIXED, Tokens
 
 MOST_WORDS, LONGEST_WORD = 48, 60
 """The rest of a name, or of a word, is ignored."""
@@ -45,32 +45,55 @@ def _simplify(word: Array, size: int) -> int:
 
 
 @kernel
+def _joins_initials(tokens: Tokens, hashes: Ints, token: int) -> bool:
+    """Whether a token is the dot of "U.S" or the ampersand of "P&G", which are one word each."""
+    if tokens.codes[tokens.starts[token]] not in (0x2E, 0x26) or not 0 < token < len(hashes) - 1:
+        return False
+    is_glued = tokens.gaps[token] == GLUED and tokens.gaps[token + 1] == GLUED
+    return bool(is_glued and 0x39 < hashes[token - 1] < 0x2000 and 0x39 < hashes[token + 1] < 0x2000)
+
+
+@kernel
+def _is_hump(codes: Array, first: int, place: int) -> bool:
+    """Whether a word begins at a place within a token, as in "ExxonMobil" and "JPMorgan", but not "McCoy"."""
+    at = first + place
+    return bool(
+        place > 1
+        and 0x41 <= codes[at] <= 0x5A
+        and codes[at + 1] > 0x60
+        and (place > 2 or codes[at - 1] < 0x60)
+    )
+
+
+@kernel
 def _write(tokens: Tokens, loose: LooseTokens, alphabet: Alphabet) -> tuple[Array, Ints]:
-    firsts, starts, ends, gaps = tokens.text_firsts, tokens.starts, tokens.ends, tokens.gaps
+    firsts, starts, ends = tokens.text_firsts, tokens.starts, tokens.ends
     hashes, _, roles = loose
     records, offsets = np.zeros(4 * len(tokens.codes) + 1024, np.uint8), np.zeros(len(firsts), np.int64)
     letters, at = np.empty(ls.LONGEST_TOKEN, np.int64), 0
     for name in range(len(firsts) - 1):
         head, words = -1, 0
         for token in range(firsts[name], firsts[name + 1]):
-            if roles[token] & ls.NO_WORD:
+            if roles[token] & ls.NO_WORD or _joins_initials(tokens, hashes, token):
                 continue
             if at + 900 > len(records):
                 records = np.concatenate((records, records))
-            # Dotted initials are one word, and so are the parts of one that a line's end cuts.
-            goes_on = token > firsts[name] + 1 and head >= 0
-            if goes_on:
-                is_initial = ends[token] - starts[token] == 1 == ends[token - 2] - starts[token - 2]
-                goes_on = (
-                    is_initial and hashes[token - 1] == 0x2E and gaps[token] == GLUED and hashes[token] > 0x39
-                ) or (
+            goes_on = head >= 0 and (
+                _joins_initials(tokens, hashes, token - 1)
+                or (
                     hashes[token - 1] == 0x2D
                     and tokens.layout[token] == LINE_BREAK
                     and tokens.cases[token] == LOWER
                 )
-            for place in range(spell(tokens.codes, starts[token], ends[token], alphabet, letters)):
+            )
+            count = spell(tokens.codes, starts[token], ends[token], alphabet, letters)
+            has_humps = tokens.cases[token] == MIXED and count == ends[token] - starts[token]
+            for place in range(count):
                 letter = letters[place]
-                if is_digit(letter) != is_digit(letters[place - 1]) if place else not goes_on:
+                begins = is_digit(letter) != is_digit(letters[place - 1]) if place else not goes_on
+                if begins or (
+                    has_humps and place + 3 < count and _is_hump(tokens.codes, starts[token], place)
+                ):
                     if words == MOST_WORDS:
                         break
                     at = _close(records, head, at)

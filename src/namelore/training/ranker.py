@@ -15,7 +15,8 @@ from namelore.gazetteer.index import Entry, Index, build_index, chunks_of
 from namelore.gazetteer.snapshot import Segment, Snapshot
 from namelore.gazetteer.word_table import concept_keys
 from namelore.linking.evidence import EVIDENCE, probabilities
-from namelore.linking.linker import CONCEPT, LONGEST_MENTION, Linker
+from namelore.linking.linker import CONCEPT, Linker
+from namelore.linking.long_forms import LONGEST_MENTION
 from namelore.linking.ranker import Ranker
 from namelore.linking.records import mentions_of
 from namelore.linking.strings import best_pairs, bounds_of
@@ -140,7 +141,7 @@ def _gradients(ranker: Ranker, examples: RankerExamples, chosen: Ints) -> list[A
 
 
 def alias_index(documents: Sequence[Document]) -> Index | None:
-    """The mentions that have one ID, weighted by the number of documents that use each."""
+    """The mentions under each of their IDs, weighted by the number of documents that use each."""
     counts = Counter(
         alias
         for document in documents
