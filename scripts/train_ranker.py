@@ -24,7 +24,7 @@ from namelore.gazetteer.lists import open_lists
 from namelore.gazetteer.live import Gazetteer
 from namelore.gazetteer.word_table import word_hashes
 from namelore.linking.candidates import WordLevels
-from namelore.linking.evidence import EVIDENCE
+from namelore.linking.evidence import EVIDENCE, IN_TEXT
 from namelore.linking.linker import Linker
 from namelore.linking.ranker import BUNDLED_RANKER, Ranker
 from namelore.linking.similarity import ENTRY, FEATURES
@@ -95,6 +95,13 @@ def train(tasks, ranker, random):
                 )
         ranker = fit(start, join_examples(parts), RankerTraining(steps, 128, 0.005, 0.03), random)
         print(f"{sum(len(part.weights) for part in parts):,} examples; evidence {ranker.evidence.round(1)}")
+    return with_firm_qualifiers(ranker)
+
+
+def with_firm_qualifiers(ranker):
+    """In "Paris, Texas" the second word decides, whatever the populations. The made-up news teaches that too
+    weakly, for its other places give the answer away."""
+    ranker.evidence[IN_TEXT] = max(ranker.evidence[IN_TEXT], 5.0)
     return ranker
 
 

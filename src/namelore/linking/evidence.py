@@ -19,7 +19,7 @@ REASONS = (
 )
 """For each column of the evidence."""
 EVIDENCE = len(REASONS)
-_SAME_ID, _AGREES, _BESIDE, _RELATED, _IN_TEXT = 0, 2, 5, 7, 8
+_SAME_ID, _AGREES, _BESIDE, _RELATED, IN_TEXT = 0, 2, 5, 7, 8
 _LONGEST_VALUE, _NEAR = 4, 3
 """In tokens."""
 
@@ -131,7 +131,7 @@ def text_evidence(tokens: Tokens, places: Places, options: Options) -> Array:
     around = between(np.maximum(places.starts - _NEAR, firsts), places.ends)
     anywhere = rarest(tokens.text_firsts.searchsorted(starts, "right") - 1, keys, places.texts[mentions])
     whole = options.is_whole
-    evidence[:, _IN_TEXT:] = np.stack(
+    evidence[:, IN_TEXT:] = np.stack(
         [
             after * whole,
             around * whole,
