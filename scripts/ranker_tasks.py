@@ -5,7 +5,7 @@ import gzip
 import random
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import accumulate
 
 from namelore import Document, Entity
@@ -67,6 +67,10 @@ HEADS = [
     "injury",
     "damage",
     "lesions",
+    "impairment",
+    "toxicity",
+    "complications",
+    "abnormalities",
 ]
 DERIVED = {
     "icity": ["ic"], "osis": ["otic"], "ia": ["ic"], "ism": ["ic", "oid", "ian"], "itis": ["itic"],
@@ -151,7 +155,7 @@ def company(name, chance):
     forms = [
         (name, 3), (bare, 2), (f"{bare} {legal}", 3), (f"{name} {legal}", 1), (f"{bare} {other} Inc", 0.7),
         (" ".join(stem[:-1] or stem), 1.5), (stem[0], 0.7), (stem[-1], 0.7), (initials(bare), 0.7),
-        (name.upper(), 0.3), (name.lower(), 0.3), (misspelt(name, chance), 0.7),
+        (name.upper(), 0.3), (name.lower(), 0.3), (misspelt(name, chance), 0.5),
         (inflected(name, chance), 1.5), (bare.replace(" ", "", 1), 0.2),
         (re.sub("(?<=[A-Za-z])(?=[A-Z][a-z])", " ", " ".join(stem[:-1] or stem)), 0.5),
     ]  # fmt: skip
@@ -172,9 +176,10 @@ def disease(name, chance):
     derived = [*words[:-1], words[-1].removesuffix(ending) + chance.choice(DERIVED.get(ending, [""]))]
     less = [word for word in words if word not in (*MODIFIERS, *HEADS)] or words
     forms = [
-        (words, 1), (derived, 4 * bool(ending)), (less, 2), (words[-2:], 1), (words[-1:], 0.4),
+        (words, 7), (derived, 4 * bool(ending)), (less, 1), (words[-2:], 0.3), (words[-1:], 0.2),
         ([chance.choice(MODIFIERS), *words], 1),
-        ([*less, chance.choice(HEADS)], 1.5), ([*words[:-1], misspelt(words[-1], chance)], 0.5),
+        ([*less, chance.choice(HEADS)], 3 if words[-1].rstrip("s") in HEADS else 0.7),
+        ([*words[:-1], misspelt(words[-1], chance)], 0.5),
         ([words[-1], "of", "the", *words[:-1]], 0.5 * (len(words) > 1)),
     ]  # fmt: skip
     return " ".join(chance.choices(*zip(*forms, strict=True))[0])
@@ -202,10 +207,12 @@ def product(name, chance):
 
 
 def relative(name, other, chance):
-    """Another thing's name that differs in one part: a number, a first name, or a line of business."""
+    """Another thing's name, which differs in a number, some letters, a first name or a line of business."""
     words, others = name.split(), other.split()
     if re.search(r"\d", name):
         return re.sub(r"\d+", lambda _: str(chance.randrange(10 ** chance.randint(1, 3))), name, count=1)
+    if 6 < len(words[0]) < 10 and chance.random() < 0.4:  # Such a short name is seldom misspelt twice.
+        return misspelt(misspelt(words[0], chance), chance)
     if len(words) < 2 or not GENERIC.isdisjoint([words[-1].lower(), others[-1].lower()]):
         return other
     return " ".join(chance.choice([[others[0], *words[1:]], [*words[:-1], others[-1]]]))
@@ -238,9 +245,15 @@ def own_list(pool, strangers, vary, size, chance, mentions):
         name = chance.choice(listed)
         rhyming = [other for other in chance.sample(others, 20) if other[0] == name[0]]
         said = relative(name, chance.choice([*rhyming[:1], chance.choice(others)]), chance)
-        documents.append(document([(said, ids.get(said))]))
+        beside = [" and ", (name, ids[name])] if chance.random() < 0.3 else []
+        documents.append(document([(said, ids.get(said)), *beside]))
     for name, id_ in chance.sample(shown, min(size, mentions // 5)):
         documents.append(document([(respelt(name, chance), id_)]))
+    # An inflected name is that name, and not a longer one that holds the same form.
+    for name in chance.sample(listed, min(size // 4, mentions // 6) if vary in (place, company) else 0):
+        said = inflected(name, chance)
+        shown.append((f"{chance.choice(others).split()[0]} {said}", f"{ids[name]}+"))
+        documents.append(document([(said, ids[name])]))
     return names_of(shown), documents
 
 
@@ -259,9 +272,11 @@ def held_out_aliases(entries, vary, chance, mentions):
             by_id[id_] = others
             documents.append(document([(" ".join(name.split(", ")[::-1]).lower(), id_)]))
     owners = {bag(name): id_ for id_, names in by_id.items() for name in names}
-    for name, id_ in chance.sample(
-        [(name, id_) for id_, names in by_id.items() for name in names if len(name) < 30], 2 * mentions
-    ):
+    # Texts mostly mention general concepts, whose words many other names have too.
+    short = [(name, id_) for id_, names in by_id.items() for name in names if len(name) < 35]
+    counts = Counter(word for names in by_id.values() for word in frozenset().union(*map(bag, names)))
+    shares = [min(map(counts.get, bag(name)), default=0) ** 0.5 / len(name.split()) for name, _ in short]
+    for name, id_ in chance.choices(short, shares, k=3 * mentions):
         said = vary(name, chance)
         documents.append(document([(said, owners.get(bag(said), id_))]))
     return names_of((name, id_) for id_, names in by_id.items() for name in names), documents
@@ -287,7 +302,7 @@ def local_news(rows, context, chance, articles):
         list(regions),
         [row for row in first.values() if float(row[3]) > 300_000 and row[5] != "admin2"],
     )
-    shares = list(accumulate(len(regions[key]) * (6 if key[0] == "US" else 1) for key in keys))
+    shares = list(accumulate(len(regions[key]) * (10 if key[0] == "US" else 1) for key in keys))
     fame = list(
         accumulate(
             float(row[3]) ** 0.8 * (0.1 if row[5] == "admin1" and row[6] != "US" else 1) for row in famous
@@ -314,11 +329,11 @@ def local_news(rows, context, chance, articles):
     documents = []
     for _ in range(articles):
         key, parts = chance.choices(keys, cum_weights=shares)[0], []
-        sizes = [(float(row[3]) or 5000) ** 0.6 for row in regions[key]]
-        is_local = chance.random() < 0.7
-        for _ in range(chance.randint(1, 7)):
+        sizes = [(float(row[3]) or 5000) ** 0.5 for row in regions[key]]
+        is_local = chance.random() < 0.8
+        for _ in range(chance.randint(1, 6)):
             kind = chance.choices(
-                ["near", "region", "country", "famous"], [6, 1.2, 0.5, 1.5 if is_local else 30]
+                ["near", "region", "country", "famous"], [6, 1.2, 0.5, 0.7 if is_local else 30]
             )[0]
             row = {"region": areas[key], "country": areas[key[0], ""]}.get(kind)
             row = (
@@ -333,6 +348,8 @@ def local_news(rows, context, chance, articles):
             if row[5] == "city" and (row[6], row[7]) in areas and chance.random() < 0.15:
                 area = areas[row[6], row[7]]
                 parts += [", ", area[0] if context == "names" and chance.random() < 0.5 else mention(area)]
+            if chance.random() < 0.3:
+                parts += [" was there, as was ", mention(row)]
             parts.append(chance.choices([" was there and then ", ", ", " and "], [8, 1, 1])[0])
         documents.append(document(parts))
 
@@ -382,7 +399,7 @@ def made_up_tasks(data):
     for _ in range(4):
         yield "diseases", *held_out_aliases(diseases, disease, chance, 900), 1
     places = rows_of(data / "linking/lgl/names.tsv.gz")[1:]
-    yield "places", *local_news(places, "codes", chance, 2000), 0.7
+    yield "places", *local_news(places, "codes", chance, 3000), 0.7
     towns = [row for row in places if row[4] == "1" and row[6] in ("US", "CA", "GB", "AU", "FR", "DE", "MX")]
     for context in ("names", "parents"):
         yield "places", *local_news(towns, context, chance, 600), 0.5

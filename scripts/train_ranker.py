@@ -62,7 +62,7 @@ def common_words(data):
     ):
         own = shares_of(word_hashes([row[0] for row in rows_of(data / f"names/en/{name}.txt.gz") if row]))
         general |= Counter({key: share / 4 for key, share in own.items()})
-    return levels_of(general, 8e-6, 3e-3), levels_of(ordinary, 8e-6, 3e-3)
+    return levels_of(general, 2.5e-6, 3e-3), levels_of(ordinary, 8e-6, 3e-3)
 
 
 def labelled_tasks(data):
@@ -83,17 +83,19 @@ def labelled_tasks(data):
 def train(tasks, ranker, random):
     """The first round has no evidence from other links, for that takes a ranker."""
     start = ranker
-    for steps in (1500, 16_000):
+    for steps in (1500, 12_000):
         parts = []
         for name, index, documents, weight in tasks:
             snapshot = Gazetteer([index]).snapshot()
             parts.append(examples_of(documents, Linker(snapshot, ranker), weight))
             if len(index) > 20_000:
-                absent = {"places": 0.2, "diseases": 1.3}.get(name, 0.6)
+                absent = {"places": 0.2, "diseases": 1.6, "chemicals": 0.9}.get(name, 0.6)
                 parts.append(
                     examples_of(documents, Linker(without_some(snapshot, random), ranker), absent * weight)
                 )
-        ranker = fit(start, join_examples(parts), RankerTraining(steps, 128, 0.005, 0.03), random)
+        ranker = fit(
+            start, join_examples(parts), RankerTraining(steps, 128, 0.005, 0.03, weight_decay=0.05), random
+        )
         print(f"{sum(len(part.weights) for part in parts):,} examples; evidence {ranker.evidence.round(1)}")
     return with_firm_qualifiers(ranker)
 

@@ -16,6 +16,7 @@ Orvane Mills Ltd,ORG,C1,,,
 Kestrel Air Freight,ORG,C2,,,
 amoxicillin,DRUG,D1,,,
 Nimbex 2,DRUG,D2,,,
+2-(4-pyridyl)-piperazine,DRUG,D3,,,
 mitral stenosis,DISEASE,M1,,,
 multiple sclerosis,DISEASE,M2,,,
 MS,DISEASE,M2,,,
@@ -23,6 +24,8 @@ TNF,GENE,G1,,,
 Athens,LOC,GR1,Greece,Attica,600000
 Athens,LOC,US1,United States,Ohio,24000
 Dayton,LOC,US2,United States,Ohio,137000
+Mount Vernon,LOC,US3,,,
+California,LOC,US4,,,
 Казань,LOC,RU1,Russia,Tatarstan,1200000
 """
 
@@ -70,6 +73,10 @@ def marked(text):
         "|GENE:tumour necrosis factor=| (|GENE:TNF=G1|)",
         "|LOC:Athens=GR1| is warm",
         "|LOC:Athens=US1|, Ohio is warm",
+        "|LOC:Athens=US1|, Ohio is warm, as |LOC:Athens=US1| always is",
+        "|LOC:Mt. Vernon=US3| and |LOC:Calif.=US4|",
+        "|DISEASE:mitral stenosis=M1| (|DISEASE:MS=M1|: 12 patients)",
+        "|DRUG:KX41=D3| (|DRUG:2-(4-pyridyl)-piperazine=D3|)",
         "from |LOC:Athens=US1| we drove to |LOC:Dayton=US2|",
     ],
 )
@@ -190,7 +197,7 @@ def test_the_command_links_strings_and_a_column_alike_with_and_without_numba(nam
         command = [sys.executable, "-m", "namelore", "link", "--names", names, *arguments]
         return subprocess.run(command, capture_output=True, check=True, text=True).stdout
 
-    strings = ["ORVANE MILLS", "Kestrel Air", "Nobody"]
+    strings = ["ORVANE MILLS", "Kestrel", "Nobody"]
     plain = [json.loads(line)["entities"][0] for line in link(*strings).splitlines()]
     assert [(e["label"], e["ids"]) for e in plain] == [("ORG", ["C1"]), ("ORG", ["C2"]), ("*", [])]
     (tmp_path / "in.csv").write_text("payee,sum\n" + "".join(f"{string},1\n" for string in strings))

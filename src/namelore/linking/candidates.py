@@ -20,18 +20,31 @@ from namelore.gazetteer.word_table import (
 )
 from namelore.text import loose as ls
 from namelore.text.loose import joined
-from namelore.text.words import FLAGS, HASH, LEGAL, LEVEL, MOST_WORDS, SIZE, START, initials_key, parse
+from namelore.text.words import (
+    FLAGS,
+    HASH,
+    LEGAL,
+    LEVEL,
+    MOST_WORDS,
+    SIZE,
+    SIZE_MASK,
+    START,
+    initials_key,
+    parse,
+)
 
 ANY_LABEL = -2
 """The label of a string that may stand for an entry of any. That of a list which links nothing is -1."""
 WHOLE, INSIDE, VARIANT, SAME_CASE, SHORTENED, SET_APART, COVERED, ALIAS = (1 << n for n in range(8))
 """How a name matches a string. SET_APART is inside it between punctuation, and COVERED in a longer match.
 An ALIAS is a mention from the training data."""
-LABEL_SHIFT = 8
+LACKS_WORD, ADDS_WORD, OTHER_NUMBER = (1 << n for n in range(8, 11))
+"""How a name that is no whole match differs from the string."""
+LABEL_SHIFT = 11
 """Above those flags stands the number of the entry's label."""
 MOST_IDS = 100
 """Of one name. The heaviest are kept."""
-_MOST_INSIDE, _NEAREST, _ROWS_OF_TERM, _MOST_TOUCHED = 8, 20, 150, 4000
+_MOST_INSIDE, _NEAREST, _ROWS_OF_TERM, _MOST_TOUCHED = 8, 25, 150, 4000
 _SHARES = (0.4, 0.2, 0.25, 0.15)
 """Of a word's weight, for each of its own terms."""
 
@@ -161,6 +174,7 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
     records, offsets, labels, _ = queries
     table, removals, version, source_labels = rows.table, rows.removals, rows.version, rows.labels
     postings, bounds, facts, sources = table.postings, table.posting_offsets, table.facts, table.sources
+    names, name_offsets = table.records, table.offsets
     words, terms = np.empty((MOST_WORDS, 5), np.int64), np.empty((MOST_WORDS, TERMS_OF_WORD), np.int64)
     probes, gains = np.empty(20 * MOST_WORDS, np.int64), np.empty(20 * MOST_WORDS)
     slots, sums = np.zeros(8192, np.int32), np.zeros(8192, np.float32)
@@ -194,7 +208,8 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
                         mix(joined(joined(every, -key, one), other, one), 5),
                         0.8 * size if other or size > 1 else 0.0,
                     )
-                    probes[probed + 1], gains[probed + 1] = other, 0.6 * weight
+                    strength = float(table.swap_strengths[swap]) / 255
+                    probes[probed + 1], gains[probed + 1] = other, min(0.5 + 0.8 * strength, 0.95) * weight
                     probed += 2 if other and swap < at + 2 else 1
             total, before = total + weight, weight if words[word, SIZE] != 2 else before
         probes[0], gains[0], found = mix(every, 5), size, 0
@@ -219,10 +234,14 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
         for slot in touched[:found]:
             row, least = widen(slots[slot]) - 1, best[kept - 1] if kept == _NEAREST else 0.02
             slots[slot] = 0
-            if sums[slot] <= least * (total + 0.6):
+            if sums[slot] <= least * (total + 0.3):
                 continue
-            score = sums[slot] / (total + 0.6 * facts[row, WORDS])
-            score *= 1 - 0.3 * abs(widen(facts[row, LETTERS]) - letters) / (
+            head, length = widen(name_offsets[row]), 0.0  # A common word counts for less in its length.
+            while head + 2 < name_offsets[row + 1]:
+                length += weight_of(widen(names[head]), widen(names[head + 1]), 0.0)
+                head += 2 + (widen(names[head]) & SIZE_MASK)
+            score = sums[slot] / (total + 0.6 * length + 0.1 * facts[row, WORDS])
+            score *= 1 - 0.15 * abs(widen(facts[row, LETTERS]) - letters) / (
                 widen(facts[row, LETTERS]) + letters
             )
             ties = 0  # They are mostly one name's words in several orders, which would crowd the others out.

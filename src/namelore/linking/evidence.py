@@ -4,22 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Array, Flags, Ints, kernel, mix, ranges
+from namelore.core.kernels import Array, Ints, kernel, mix, ranges
 from namelore.gazetteer.context import value_key
+from namelore.linking.candidates import ADDS_WORD, LACKS_WORD, OTHER_NUMBER, WHOLE
 from namelore.text import loose as ls
 from namelore.text.loose import LooseTokens, joined, loosen
 from namelore.text.tokens import CASELESS, INITIALS, LOWER, PARAGRAPH, Tokens
 
 REASONS = (
-    *["the document links another name to this ID"] * 2,
+    *["the document links another name to this ID"] * 3,
     *["its other columns agree with those of the document's other links"] * 3,
     *["its other columns agree with those of the link beside it"] * 2,
     "it is related by ID to another of the document's links",
     *["its other columns agree with the text"] * 5,
+    "its other columns agree with what stands beside this name elsewhere in the text",
 )
 """For each column of the evidence."""
 EVIDENCE = len(REASONS)
-_SAME_ID, _AGREES, _BESIDE, _RELATED, IN_TEXT = 0, 2, 5, 7, 8
+_SAME_ID, _AGREES, _BESIDE, _RELATED, IN_TEXT, _REPEATED = 0, 3, 6, 8, 9, 14
 _LONGEST_VALUE, _NEAR = 4, 3
 """In tokens."""
 
@@ -29,7 +31,8 @@ class Options(NamedTuple):
 
     mentions: Ints
     concepts: Ints
-    is_whole: Flags
+    flags: Ints
+    """Those of `candidates.py`."""
     id_keys: Ints
     values: Array
     """(option, column): the entry's context."""
@@ -130,8 +133,8 @@ def text_evidence(tokens: Tokens, places: Places, options: Options) -> Array:
     after = between(places.ends, np.minimum(places.ends + _NEAR, beyonds))
     around = between(np.maximum(places.starts - _NEAR, firsts), places.ends)
     anywhere = rarest(tokens.text_firsts.searchsorted(starts, "right") - 1, keys, places.texts[mentions])
-    whole = options.is_whole
-    evidence[:, IN_TEXT:] = np.stack(
+    whole = options.flags & WHOLE > 0
+    evidence[:, IN_TEXT:_REPEATED] = np.stack(
         [
             after * whole,
             around * whole,
@@ -146,7 +149,7 @@ def text_evidence(tokens: Tokens, places: Places, options: Options) -> Array:
 
 def add_link_evidence(evidence: Array, places: Places, options: Options, scores: Array) -> None:
     """Fill in the columns that tell how an entry agrees with the other mentions' options, as now scored."""
-    mentions, whole, width = options.mentions, options.is_whole, options.values.shape[1]
+    mentions, whole, width = options.mentions, options.flags & WHOLE > 0, options.values.shape[1]
     texts, strings = places.texts[mentions], places.strings[mentions]
     likely = probabilities(mentions, scores)
     repeats = np.bincount(places.strings)
@@ -157,8 +160,12 @@ def add_link_evidence(evidence: Array, places: Places, options: Options, scores:
         every, own = (sums(group, values, columns[2], group, asked) for group in columns[:2])
         return np.asarray(np.maximum(every - own, 0))
 
-    same = np.minimum(elsewhere(options.concepts, share, options.concepts), 1)
-    evidence[:, _SAME_ID], evidence[:, _SAME_ID + 1] = same * whole, same * ~whole
+    # Only a mention that spells a name word for word vouches for it, or two guesses would confirm each other.
+    vouches = whole | (options.flags & (LACKS_WORD | ADDS_WORD) == 0)
+    same = np.minimum(elsewhere(options.concepts, share * vouches, options.concepts), 1)
+    # A name that has all of a mention's words may be its long form. "Nimbus 2" says nothing for "Nimbus 3".
+    kinds = np.where(whole, 0, np.where(options.flags & LACKS_WORD, 2, 1))
+    evidence[np.arange(len(kinds)), _SAME_ID + kinds] = same * (whole | (options.flags & OTHER_NUMBER == 0))
     if not width:
         return
     plain = options.values.astype(np.int64)
@@ -186,6 +193,10 @@ def add_link_evidence(evidence: Array, places: Places, options: Options, scores:
     owners, weights = np.repeat(mentions, width), np.repeat(likely, width)
     for column, step, has in ((_BESIDE, 1, np.r_[touch, False]), (_BESIDE + 1, -1, np.r_[False, touch])):
         evidence[:, column] = gain(sums(owners, values, weights, owners + step, values * has[owners])).max(1)
+    # "Athens, Ohio" also tells what its text means by a bare "Athens".
+    qualified = np.maximum(evidence[:, _BESIDE], evidence[:, IN_TEXT])
+    repeated = sums(strings, options.concepts, qualified, strings, options.concepts) - qualified
+    evidence[:, _REPEATED] = np.clip(repeated, 0, 1) * (np.bincount(mentions, qualified > 0.5)[mentions] == 0)
 
     ids = np.repeat(options.id_keys, width)
     parent = gain(elsewhere(ids, share / width, plain.ravel(), width)).max(1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from namelore.core.kernels import Array, Flags, Ints, kernel, mix, offsets_of, ranges
 from namelore.gazetteer.snapshot import Snapshot
-from namelore.linking.candidates import ALIAS, MOST_IDS, VARIANT, WHOLE
+from namelore.linking.candidates import ADDS_WORD, ALIAS, LACKS_WORD, MOST_IDS, VARIANT, WHOLE
 from namelore.linking.evidence import (
     Options,
     Places,
@@ -79,9 +79,9 @@ class Linker:
             readings.candidates[ranges(lows, highs)],
         )
         scores = own = candidates[:, SCORE].copy().view(np.float64)
-        is_whole = candidates[:, FLAGS] & WHOLE > 0
         context = self.strings.context(candidates[:, ROW])
-        options = Options(owners, candidates[:, CONCEPT].copy(), is_whole, candidates[:, ID_KEY], *context)
+        concepts, flags, id_keys = candidates[:, [CONCEPT, FLAGS, ID_KEY]].T.copy()
+        options = Options(owners, concepts, flags, id_keys, *context)
         texts = _texts_of(tokens, mentions)
         places = Places(mentions.starts, mentions.ends, texts, _numbered(texts << 32 | readings.strings)[1])
         evidence = text_evidence(tokens, places, options)
@@ -121,8 +121,12 @@ class Linker:
         if (is_open := is_open & (long_forms[:, 1] == 0)).any():
             concepts = np.where(likely >= 0.5, best[:, CONCEPT], 0)[strings]
             full = full_names(tokens, mentions, texts, concepts, is_open, 2 << count.bit_length(), ALPHABET)
-            # A name of several words that is sure of its entry does not need a longer one that has none.
-            is_sure = (likely[strings] > 0.9) & (mentions.ends - mentions.starts > 1) & (concepts[full] == 0)
+            # A mention that is sure of its entry needs no longer name if it spells the entry word for word,
+            # or if it has several words and the longer name has no entry.
+            is_sure = (likely[strings] > 0.9) & (
+                (best[strings, FLAGS] & (LACKS_WORD | ADDS_WORD) == 0)
+                | ((mentions.ends - mentions.starts > 1) & (concepts[full] == 0))
+            )
             short = np.flatnonzero((full >= 0) & ~is_sure)
             strings[short] = strings[full[short]]
             long_forms[short] = np.stack([mentions.starts[full[short]], mentions.ends[full[short]]], 1)

@@ -59,10 +59,14 @@ def _appositions(tokens: Tokens, mentions: Mentions, alphabet: Alphabet) -> Ints
             continue
         is_first = beyonds[one] - firsts[one] < beyonds[other] - firsts[other]
         short, long = (one, other) if is_first else (other, one)
-        if (
-            bracketed(tokens, opening) == (starts[other], ends[other])
-            and ends[short] - starts[short] <= MOST_TOKENS
-        ):
+        is_closed = (  # A chemical's name may have brackets of its own.
+            starts[other] == opening + 1
+            and ends[other] < len(tokens.starts)
+            and codes[tokens.starts[ends[other]]] in languages.ENDS_ANY_ABBREVIATION
+        )
+        if (is_closed or bracketed(tokens, opening) == (starts[other], ends[other])) and ends[short] - starts[
+            short
+        ] <= MOST_TOKENS:
             is_code = is_short_form(tokens, starts[short], ends[short])
             begins_alike = letter_at(codes, firsts[short], alphabet) == letter_at(
                 codes, firsts[long], alphabet

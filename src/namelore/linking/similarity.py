@@ -21,19 +21,12 @@ from namelore.text.words import (
     parse,
 )
 
-MATCH, STRING, NAME, LETTERS, PAIRS, KIND, INITIALS, ENTRY, RIVALS, FEATURES = (
-    0,
-    7,
-    18,
-    29,
-    35,
-    44,
-    50,
-    52,
-    60,
-    67,
-)
-"""Where each group of features begins. The linker fills in the last, and the entry's last five."""
+MATCH, STRING, NAME, LETTERS, PAIRS, KIND, INITIALS, CLASH = 0, 7, 18, 29, 35, 44, 50, 52
+OVERLAP, ENTRY, RIVALS, FEATURES = 54, 59, 67, 74
+"""Where each group of features begins. `overlap.py` fills in its own, and `strings.py` the rivals' and the
+entry's last five."""
+CODES, MISSING = 4, 9
+"""Within STRING or NAME: how many numbers or single letters, and how many words, the other side lacks."""
 _MOST_NAME_WORDS = 24
 
 
@@ -204,6 +197,8 @@ def describe(queries: Queries, pairs: Ints, rows: Rows, general: WordLevels) -> 
                     own[PAIRS + 4] = max(own[PAIRS + 4], usual[word])
         _describe_side(own, STRING, strings, words, count, weights, likeness)
         _describe_side(own, NAME, names, others, size, other_weights, other_likeness)
+        own[CLASH] = min(own[STRING + CODES], own[NAME + CODES], 1)
+        own[CLASH + 1] = min(own[STRING + 2], own[NAME + 2])
 
         common, own_letters = _common_length(state), max(min(letters, LONGEST_WORD), 1)
         own[LETTERS], own[LETTERS + 1] = 2 * common / (own_letters + other_letters), common / own_letters

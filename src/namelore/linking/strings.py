@@ -14,8 +14,21 @@ from namelore.gazetteer.word_table import concept_keys, set_levels
 from namelore.linking import candidates as cs
 from namelore.linking.candidates import WHOLE, Queries, Rows
 from namelore.linking.evidence import sums
+from namelore.linking.overlap import describe_overlap
 from namelore.linking.ranker import Ranker
-from namelore.linking.similarity import ENTRY, FEATURES, LETTERS, NAME, RIVALS, STRING, describe
+from namelore.linking.similarity import (
+    CLASH,
+    ENTRY,
+    FEATURES,
+    LETTERS,
+    MISSING,
+    NAME,
+    OVERLAP,
+    RIVALS,
+    STRING,
+    describe,
+)
+from namelore.text.clipped import written_out
 from namelore.text.loose import loosen
 from namelore.text.tokens import tokenise
 from namelore.text.words import write_records
@@ -88,8 +101,15 @@ class StringLinker:
         self._trained = concepts[order], np.r_[0, np.cumsum(aliases.weights[order], dtype=np.float64)]
 
     def pairs(self, strings: Sequence[str], labels: Ints) -> Pairs:
-        """Every candidate name of each string. One that a name matches whole has no others."""
-        tokens = tokenise(strings)
+        """Every candidate name of each string. One that a name matches whole has no others.
+
+        A string with a clipped word, such as "Calif.", also has the candidates of its spelling in full.
+        """
+        longer = {
+            n: full for n, own in enumerate(strings) if "." in own and (full := written_out(own)) != own
+        }
+        origins = np.r_[np.arange(len(strings)), np.fromiter(longer, np.int64, len(longer))]
+        tokens, labels = tokenise([*strings, *longer.values()]), labels[origins]
         loose, firsts = loosen(tokens), tokens.text_firsts
         queries = Queries(*write_records(tokens, loose), labels, _casings(tokens.cases, loose.roles, firsts))
         for rows in self._rows[: self._lists]:
@@ -105,7 +125,8 @@ class StringLinker:
             matches, owners, firsts, loose.roles, self._source_labels[matches.sources], labels
         )
         flags[matches.starts - firsts[owners] > _MOST_TOKENS_MATCHED] = 0
-        matched, is_listed = [], np.zeros(len(strings), np.bool_)
+        flags[(owners >= len(strings)) & (flags > 0)] |= cs.VARIANT
+        matched, is_listed = [], np.zeros(len(origins), np.bool_)
         for number, (segment, rows) in enumerate(zip(self.segments, self._rows, strict=True)):
             own = (matches.places >> PLACE_BITS == number) & (flags > 0)
             found = cs.matched_rows(
@@ -116,6 +137,7 @@ class StringLinker:
             )
             is_listed[found[is_sure & (found[:, 2] & (WHOLE | cs.SHORTENED) == WHOLE), 0]] = True
             matched.append(found)
+        is_listed = np.bincount(origins, is_listed)[origins] > 0
         parts, unlisted = [], np.flatnonzero(~is_listed)
         for number, (found, rows) in enumerate(zip(matched, self._rows, strict=True)):
             found = found[~is_listed[found[:, 0]] | (found[:, 2] & WHOLE > 0)]
@@ -125,7 +147,8 @@ class StringLinker:
             found = found[np.unique(found[:, 0] << 32 | found[:, 1], return_index=True)[1]]
             parts.append(self._described(queries, found, number))
         pairs = parts[0]
-        if len(parts) > 1:
+        if len(parts) > 1 or longer:
+            parts = [part._replace(strings=origins[part.strings]) for part in parts]
             order = np.concatenate([part.strings for part in parts]).argsort(kind="stable")
             pairs = Pairs(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
         trained = np.zeros(len(pairs.rows))
@@ -155,12 +178,16 @@ class StringLinker:
     def _described(self, queries: Queries, found: Ints, number: int) -> Pairs:
         rows, row = self._rows[number], found[:, 1]
         features, concepts = describe(queries, found, rows, self.ranker.general)
+        describe_overlap(queries, found, rows, self.ranker.general, features[:, OVERLAP:ENTRY])
         if number == self._lists:
             features[:, ENTRY : ENTRY + 3] = 0
             features[:, ENTRY + 3] = np.log1p(rows.weights[row]) / 2 + 0.5
         places = self._targets[row] if number == self._lists else row + (number << PLACE_BITS)
         flags = (
             found[:, 2]
+            | cs.LACKS_WORD * (features[:, STRING + MISSING] > 0)
+            | cs.ADDS_WORD * (features[:, NAME + MISSING] > 0)
+            | cs.OTHER_NUMBER * (features[:, CLASH] > 0)
             | cs.ALIAS * (number == self._lists)
             | rows.labels[rows.table.sources[row]] << cs.LABEL_SHIFT
         )

@@ -45,8 +45,12 @@ def bracketed(tokens: Tokens, opening: int) -> tuple[int, int]:
         code = codes[starts[end]]
         if tokens.gaps[end] == PARAGRAPH or (end > opening and code in languages.OPENS_ANY_ABBREVIATION):
             break
+        # As in "(PB: 15 mg)", but not "(NYSE: IBM)".
+        is_amount = code == 0x3A and end + 1 < length and 0x30 <= codes[starts[end + 1]] <= 0x39
         if end >= start and (
-            code in languages.ENDS_ANY_ABBREVIATION or (start > opening + 1 and code in languages.ANY_QUOTES)
+            (is_amount and tokens.gaps[end + 1] != GLUED)
+            or code in languages.ENDS_ANY_ABBREVIATION
+            or (start > opening + 1 and code in languages.ANY_QUOTES)
         ):
             return start, end
     return start, start

@@ -69,6 +69,17 @@ ATTACHED_AFTER = (
     "와의 과의 부터 까지 보다 처럼 한테 께서 이다 입니다 이나 이랑 랑 로부터 으로부터"
 )
 """Particles that Persian and Korean write as part of the word before."""
+CLIPPED_WORDS = (
+    "N=North S=South E=East W=West St=Saint Ste=Sainte Mt=Mount Ft=Fort Pt=Point Is=Island Rep=Republic "
+    "Univ=University Inst=Institute Natl=National Intl=International Dept=Department Assn=Association "
+    "Assoc=Association Hosp=Hospital Acad=Academy Ctr=Center Bros=Brothers Mfg=Manufacturing "
+    "Ala=Alabama Ariz=Arizona Ark=Arkansas Calif=California Colo=Colorado Conn=Connecticut Del=Delaware "
+    "Fla=Florida Ga=Georgia Ill=Illinois Ind=Indiana Kan=Kansas Ky=Kentucky La=Louisiana Md=Maryland "
+    "Mass=Massachusetts Mich=Michigan Minn=Minnesota Miss=Mississippi Mo=Missouri Mont=Montana "
+    "Neb=Nebraska Nev=Nevada Okla=Oklahoma Ore=Oregon Pa=Pennsylvania Tenn=Tennessee Tex=Texas "
+    "Vt=Vermont Va=Virginia Wash=Washington Wis=Wisconsin Wyo=Wyoming Ont=Ontario Que=Quebec"
+)
+"""Words of names that English clips with a full stop. Linking tries the full word too."""
 
 OPENS_ANY_ABBREVIATION, ENDS_ANY_ABBREVIATION = (
     tuple(map(ord, "([{（［【")),

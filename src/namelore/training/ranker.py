@@ -35,6 +35,8 @@ class RankerTraining:
     """Towards the weights that training began with, in a way that counts for less the more data there is."""
     absent_weight: float = 0.5
     """Of the second copy of the data, in which a third of the IDs are taken out of the lists."""
+    weight_decay: float = 0.0
+    """Towards zero, as in AdamW. It helps on kinds of list that training has not seen."""
 
 
 class RankerExamples(NamedTuple):
@@ -120,6 +122,8 @@ def fit(
             squares[at] += 0.01 * (gradient**2 - squares[at])
             scale = np.sqrt(squares[at] / (1 - 0.99**step)) + 1e-6
             weights[at] -= rate * (3 if at == 3 else 1) * means[at] / scale
+        for at in (0, 2):
+            weights[at] *= 1 - rate * settings.weight_decay
         np.maximum(weights[3], 0, out=weights[3])  # Agreement never counts against a candidate.
     return ranker
 
