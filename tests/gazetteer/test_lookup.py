@@ -96,7 +96,7 @@ def test_ids_come_heaviest_first_across_lists_and_edits(tmp_path):
     )
     (tmp_path / "b.tsv").write_text("PARIS\t007\nParis\tfrance\n")
     tagger = namelore.load("lookup", [tmp_path / "a.csv", f"loc={tmp_path / 'b.tsv'}"])
-    tagger.names.add("paris", "Loc", id="ontario", weight=20)
+    tagger.names.add("paris", "Loc", id="ontario", weight=3)
     assert [(e.label, e.ids) for e in tagger.tag("Paris, or Lutetia").entities] == [
         ("LOC", ["france", "ontario", "texas", "007"]),
         ("LOC", ["france"]),

@@ -26,7 +26,8 @@ from namelore.linking.long_forms import (
     string_keys,
 )
 from namelore.linking.ranker import Ranker
-from namelore.linking.strings import StringLinker, best_pairs, bounds_of
+from namelore.linking.similarity import WEIGHT
+from namelore.linking.strings import Pairs, StringLinker, best_pairs, bounds_of
 from namelore.text.loose import ALPHABET
 from namelore.text.tokens import LOWER, Tokens
 
@@ -182,6 +183,8 @@ class Linker:
     def _score(self, strings: Sequence[str], labels: Ints) -> list[bytes]:
         pairs = self.strings.pairs(strings, labels)
         scores = self.ranker.scores(pairs.features)
+        if not (self.strings.context_width or self.ranker.aliases):
+            _follow_weights(pairs, scores)
         best, flags = best_pairs(pairs.strings, pairs.concepts, scores), pairs.flags.copy()
         flags[best[pairs.flags & (WHOLE | VARIANT | ALIAS) == WHOLE]] &= ~(VARIANT | ALIAS)
         flags[best[pairs.flags & WHOLE > 0]] |= WHOLE
@@ -227,6 +230,16 @@ class Linker:
         ids, bounds = list(map(known.__getitem__, rows)), bounds_of(owners[given], count)
         scores = np.where(np.diff(bounds), np.r_[links.probabilities, 0][links.bounds[:-1]], np.nan)
         return ids, bounds, scores
+
+
+def _follow_weights(pairs: Pairs, scores: Array) -> None:
+    """Swap the scores of a string's exact matches into the order of their weights.
+
+    With no other columns and no training data, those are all that the user has said about namesakes.
+    """
+    exact = np.flatnonzero(pairs.flags & (WHOLE | VARIANT) == WHOLE)
+    strings, own, weights = pairs.strings[exact], scores[exact], pairs.features[exact, WEIGHT]
+    scores[exact[np.lexsort((-own, -weights, strings))]] = own[np.lexsort((-own, strings))]
 
 
 def _texts_of(tokens: Tokens, mentions: Mentions) -> Ints:

@@ -25,6 +25,8 @@ MATCH, STRING, NAME, LETTERS, PAIRS, KIND, INITIALS, CLASH = 0, 7, 18, 29, 35, 4
 OVERLAP, ENTRY, RIVALS, FEATURES = 54, 59, 67, 74
 """Where each group of features begins. `overlap.py` fills in its own, and `strings.py` the rivals' and the
 entry's last five."""
+WEIGHT = ENTRY + 5
+"""The log of an entry's weight over that of the string's heaviest candidate."""
 CODES, MISSING = 4, 9
 """Within STRING or NAME: how many numbers or single letters, and how many words, the other side lacks."""
 _MOST_NAME_WORDS = 24

@@ -26,6 +26,7 @@ from namelore.linking.similarity import (
     OVERLAP,
     RIVALS,
     STRING,
+    WEIGHT,
     describe,
 )
 from namelore.text.clipped import written_out
@@ -280,7 +281,7 @@ def _describe_rivals(pairs: Pairs, weights: Array, trained: Array, list_size: fl
                 exact = max(exact, flags[other] & (WHOLE | cs.VARIANT) == WHOLE)
             own = features[pair]
             own[ENTRY + 4] = trained[pair]
-            own[ENTRY + 5] = np.log(weights[pair] / heaviest + 1e-5) / 5 if heaviest else 0
+            own[WEIGHT] = np.log(weights[pair] / heaviest + 1e-5) / 5 if heaviest else 0
             own[RIVALS], own[RIVALS + 1] = (
                 2 * (closeness[pair] - rival) if rival else 0.5,
                 0 if flags[pair] & WHOLE else sibling,
