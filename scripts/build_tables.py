@@ -52,7 +52,7 @@ def write_subwords(vocabulary):
         "scores": np.array([vocabulary[row][1] for row in kept], np.float32),
         "rows": pack_rows((rows - rows.mean(0)) / rows.std(0) ** 0.5),
     }
-    write_arrays(TABLE, {"source": SOURCE}, arrays)
+    write_arrays(TABLE, {}, arrays)
 
 
 def frequencies_of_pieces(vocabulary):
@@ -78,9 +78,8 @@ def main():
     texts = [Path(sys.argv[1], "raw", f"{name}.jsonl.gz") for name in RAW]
     frequencies = highest([frequencies_of_pieces(vocabulary), *map(frequencies_of_text, texts)])
     adjusters = new_adjuster(added_names.FEATURES), new_adjuster(document.FEATURES)
-    write_arrays(
-        GENERAL, {}, Rescorer(Calibration(), frequencies, np.empty(0, np.float32), *adjusters).to_arrays()
-    )
+    arrays = Rescorer(Calibration(), frequencies, np.empty(0, np.float32), *adjusters).to_arrays()
+    write_arrays(GENERAL, {}, {name.partition(".")[2]: array for name, array in arrays.items()})
 
 
 if __name__ == "__main__":

@@ -34,3 +34,9 @@ def test_no_two_classes_share_a_name():
                 files[node.name].append(path)
     assert "Tagger" in files
     assert {name: paths for name, paths in files.items() if len(paths) > 1} == {}
+
+
+def test_every_name_that_the_package_offers_can_be_imported():
+    import namelore
+
+    assert [getattr(namelore, name).__name__ for name in namelore.__all__] == namelore.__all__

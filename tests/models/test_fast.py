@@ -1,4 +1,5 @@
 import logging
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,34 +7,67 @@ import torch
 
 import namelore
 from namelore import Document, Entity, NameloreError
-from namelore.models.fast.indexing import MOST_ENDS, neighbours, propose
+from namelore.features.bags import Bags
+from namelore.models.fast.indexing import MOST_ENDS, gate, neighbours, propose
 from namelore.models.fast.settings import FastShape
 from namelore.models.fast.training.network import TokenEncoder
 
 BRIEF = {"schedule": {"epochs": 1}}
 
 
-def test_the_encoder_is_a_plain_loop_over_each_paragraph():
-    stage, opens = (
-        TokenEncoder(FastShape(width=6, distances=(1, 2))).eval(),
-        np.array([1, 0, 0, 1, 1, 0, 0, 0], bool),
-    )
+@pytest.mark.parametrize("passive", [(), (1, 5, 6)])
+def test_the_encoder_is_a_plain_loop_over_the_active_tokens_of_each_paragraph(passive):
+    encoder = TokenEncoder(FastShape(width=6, distances=(1, 2))).eval()
+    opens, is_active = np.array([1, 0, 0, 1, 1, 0, 0, 0], bool), ~np.isin(np.arange(9), passive)
     inputs, paragraph = torch.randn(9, 6, generator=torch.Generator().manual_seed(0)), [*np.cumsum(opens), -1]
     states = inputs.relu()
-    for layer, distance in zip(stage.layers, (1, 2), strict=True):
+    for layer, distance in zip(encoder.layers, (1, 2), strict=True):
         rows = []
         for own in range(9):
             left, right = (
                 at if 0 <= at < 8 and paragraph[at] == paragraph[own] else 8
                 for at in (own - distance, own + distance)
             )
-            rows.append(
-                states[own] + layer(torch.cat([states[left, :2], states[own, 2:4], states[right, 4:]])).relu()
-            )
+            seen = torch.cat([states[left, :2], states[own, 2:4], states[right, 4:]])
+            rows.append(states[own] + layer(seen).relu() * is_active[own])
         states = torch.stack(rows)
-    torch.testing.assert_close(
-        stage(inputs, *torch.from_numpy(neighbours(opens, np.array([1, 2]))))[0], states
-    )
+    order, _, thirds = neighbours(opens, is_active, np.array([1, 2]))
+    found, _ = encoder(*inputs[order].tensor_split([is_active.sum()]), *torch.from_numpy(thirds))
+    torch.testing.assert_close(found, states[is_active])
+
+
+def test_the_gate_passes_likely_tokens_short_gaps_between_them_and_forced_spans():
+    scores = np.array([5, -9, -9, 5, -9, -9, -9, 5, -9, 5, -9, -9], np.float32)[:, None]
+    bags = Bags(np.arange(12), np.arange(13), np.ones(12, np.float32))
+    is_active = gate(scores, bags, np.isin(np.arange(12), [0, 9]), np.array([[11, 12]]), 0.0)
+    assert np.flatnonzero(is_active).tolist() == [0, 1, 2, 3, 7, 9, 11, 12]
+
+
+def test_any_model_reads_lists_and_tables_and_wrapped_lines_though_its_corpus_had_none(clinic, clinic_model):
+    tagger, maker = namelore.load(clinic_model), clinic(9)
+    for text in (
+        "Stock:\n{0}\n{1}\n{2}",
+        "{0}\t{1}\t{2}",
+        "We gave {0} for the\npain. He lives in\n{1} with a friend. She flew\nto _{2}_ last week.",
+    ):
+        names = [maker.word() for _ in range(3)]
+        assert [
+            each.text for each in tagger.with_options(threshold=0.2).tag(text.format(*names)).entities
+        ] == names
+
+
+def test_a_model_holds_all_it_needs_and_has_only_its_own_labels(clinic_model, monkeypatch, tmp_path):
+    monkeypatch.setattr("namelore.api.loading.BUNDLED", tmp_path)
+    assert {"subwords.lore", "rescorer.lore"} <= {path.name for path in clinic_model.iterdir()}
+    assert namelore.load(clinic_model).labels == ["CITY", "DRUG"]
+
+
+def test_training_goes_on_from_a_model_of_format_1():
+    start = Path(__file__).parents[1] / "released" / "format-1" / "fast-mined"
+    text = "She took bakomycin for a week."
+    tagger = namelore.train([Document(text, [Entity(9, 18, "bakomycin", "drug")])], start=start, config=BRIEF)
+    found = tagger.tag("He flew to Ruviburg on Monday. She took tolamycin for a week.").entities
+    assert [(each.text, each.label) for each in found] == [("Ruviburg", "city"), ("tolamycin", "drug")]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -59,8 +59,13 @@ def guess(
         labels, probabilities = scorer.labels, scorer.probabilities(strings)
     else:
         labels, probabilities = scorer.channels.labels, _as_whole_texts(scorer, strings)
+    hidden = scorer.channels.hidden if isinstance(scorer, Tagger) else ()
     return [
-        {labels[label]: round(float(row[label]), 4) for label in np.argsort(-row, kind="stable")}
+        {
+            labels[label]: round(float(row[label]), 4)
+            for label in np.argsort(-row, kind="stable")
+            if labels[label] not in hidden
+        }
         for row in probabilities
     ]
 

@@ -1,17 +1,22 @@
 """Opening a model, with the lists and options of this run."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 
 from namelore.api.patterns import gather_patterns
 from namelore.api.records import check_options
+from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
+from namelore.core.folder import BUNDLED
 from namelore.core.settings import ByLabel
 from namelore.decode.spans import Overlap
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists, open_lists, parse_lists
 from namelore.gazetteer.live import Gazetteer
+from namelore.models.base import ModelData
 from namelore.models.registry import build_model
-from namelore.models.saving import BUNDLED, LOOKUP, SavedModel, read_model
+from namelore.models.saving import LOOKUP, SavedModel, read_model
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.policies import Match, announce
 from namelore.pipeline.tagger import Tagger
@@ -21,6 +26,7 @@ def load(
     model: FilePath | None = None,
     names: Lists = (),
     *,
+    labels: Sequence[str] = (),
     always: Lists = (),
     never: Lists = (),
     patterns: ByLabel = (),
@@ -33,7 +39,7 @@ def load(
     workers: int | None = None,
     options: ReadOptions = DEFAULTS,
 ) -> Tagger:
-    """Open a folder made by `train`, or "lookup" for lists alone, or by default the bundled English model.
+    """Open a folder made by `train`, or "lookup" for lists alone, or by default the bundled model.
 
     Each list is `LABEL=FILE`, a `FILE` that carries its labels, or an index. `names` are evidence, every
     match of `always` is tagged, and no match of `never` is. `overlap` and `threshold` default to the model's.
@@ -41,8 +47,10 @@ def load(
     `match` is "variants" or "exact".
     An entity gets IDs when the first has a probability of `link_threshold`. By default a name that is listed
     exactly always gets its IDs, and others need 0.5.
+    `labels` chooses among the model's labels.
     """
     names, always, never = map(parse_lists, (names, always, never))
+    labels = [label.strip() for label in (labels.split(",") if isinstance(labels, str) else labels)]
     check_options(options, (), names, always, never)
     if model is not None and os.fspath(model) == LOOKUP:
         saved = SavedModel(None, [], "flat", 0.5)
@@ -56,7 +64,7 @@ def load(
     regexes = gather_patterns(patterns, [*names, *always], options)
     threshold = saved.threshold if threshold is None else threshold
     tagger = Tagger(
-        build_model(saved.data) if saved.data else None,
+        build_model(_showing(saved.data, labels)) if saved.data else None,
         Gazetteer(saved.lists + added),
         DecodeOptions(
             overlap or saved.overlap, threshold, listed_only, explain, match, regexes, link_threshold
@@ -64,5 +72,22 @@ def load(
         workers,
         saved.ranker,
     )
+    _check_labels(labels, tagger)
     announce((source for index in added for source in index.sources), tagger.channels)
     return tagger
+
+
+def _showing(data: ModelData, labels: Sequence[str]) -> ModelData:
+    if not labels:
+        return data
+    chosen, channels = {label.casefold() for label in labels}, data.metadata.channels
+    hidden = tuple(label for label in channels.labels if label.casefold() not in chosen)
+    return replace(data, metadata=replace(data.metadata, channels=replace(channels, hidden=hidden)))
+
+
+def _check_labels(labels: Sequence[str], tagger: Tagger) -> None:
+    known = list(dict.fromkeys([*tagger.channels.labels, *tagger.labels]))
+    if unknown := [label for label in labels if label.casefold() not in map(str.casefold, known)]:
+        raise NameloreError(
+            f"Neither the model nor a list has the label {unknown[0]}. Choose among: {', '.join(known)}."
+        )

@@ -14,7 +14,7 @@ from namelore.api.records import Records, as_items, check_options, paths_among, 
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath, open_input, refuse_overwrite
-from namelore.core.folder import MANIFEST, check_replaceable
+from namelore.core.folder import BUNDLED, MANIFEST, check_replaceable
 from namelore.core.settings import ByLabel, configure
 from namelore.formats.documents import read_texts
 from namelore.formats.options import DEFAULTS, ReadOptions
@@ -22,7 +22,6 @@ from namelore.gazetteer.index import Index
 from namelore.gazetteer.lists import Lists, open_lists, parse_lists
 from namelore.linking.ranker import bundled_ranker
 from namelore.models.registry import DEFAULT
-from namelore.models.saving import BUNDLED
 from namelore.pipeline.policies import announce, is_looked_up
 from namelore.pipeline.tagger import Tagger
 from namelore.training.channels import assign_channels
@@ -33,6 +32,7 @@ from namelore.training.ranker import train_ranker
 from namelore.training.raw import hold, sample
 from namelore.training.weak import regimes, silver, teacher_cache
 from namelore.training.weak.chat.teacher import THRESHOLD, chat_teacher
+from namelore.training.weak.rehearsal import rehearsal
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,8 @@ def train(
     `data` is labelled text and `raw` unlabelled. `teacher` labels the raw text: a namelore model, a
     Hugging Face token classifier, or the URL of a chat endpoint. That is asked, in at most `teacher_calls`
     calls to `teacher_model`, for the labels that `describe` puts in words.
-    `start` is a `fast` model to go on from, or "english" for the bundled one.
+    By default `fast` begins with the bundled model's knowledge. `start` is a `fast` model to go on from
+    with its labels, "english" for the bundled one, or "none" to begin from nothing.
     The threshold is tuned on `dev`, or else on part of `data`: for the best F1, or for a wanted `precision`.
     The two `drop` options leave out training sentences: those tagged whole as one name, and those of
     `drop_sparse` words or more with fewer than two names.
@@ -81,9 +82,10 @@ def train(
         check_replaceable(output)
     use = configure(regimes.RawUse(), settings.pop("raw", {}), "raw.")
     chat = chat_teacher(teacher, teacher_model, describe, teacher_calls, settings.pop("teacher", {}))
-    base = None if start is None else load(_model_folder(start))
+    from_nothing = start is not None and os.fspath(start) == "none" and not Path(start, MANIFEST).exists()
+    base = None if start is None or from_nothing else load(_model_folder(start))
     model = base.model if base else None
-    how = TrainOptions(arch, seed, lang, encoder, precision, settings, model)
+    how = TrainOptions(arch, seed, lang, encoder, precision, settings, model, not from_nothing)
     trainer_for(how)
     if not data and not teacher:
         with needs_extra("train", "Learning from lists alone"):
@@ -106,7 +108,7 @@ def train(
     found = [entity.label for document in defining for entity in document.entities]
     if not labelled and not teacher:
         found = [source.label for index in indexes for source in index.sources]
-    labels = distinct_labels([*(base.channels.labels if base else ()), *found])
+    labels = distinct_labels([*(base.channels.shown if base else ()), *found])
     if not found:
         raise NameloreError(
             "There are no entities to learn from: the labelled text, teacher or lists have none."
@@ -120,6 +122,7 @@ def train(
         )
     if base:
         labelled = silver.completed(base, labelled)
+        labelled += rehearsal(base, labelled, seed) if labelled else []
         indexes = [*_lists_of(base), *indexes]
     given = TrainingData(labels, labelled, held, indexes, silver.under(labels, taught_texts))
     announce(

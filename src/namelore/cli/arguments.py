@@ -11,7 +11,7 @@ def option(flags: str, metavar: str, help: str, panel: str | None = None) -> Any
 
 Several = list[str] | None
 Model = Annotated[
-    str | None, option("--model -m", "MODEL", "A model folder, or lookup. By default, the English model.")
+    str | None, option("--model -m", "MODEL", "A model folder, or lookup. By default, the bundled model.")
 ]
 Names = Annotated[
     Several, option("--names", "LIST", "A list, as LABEL=FILE, a FILE with labels, or an index.")

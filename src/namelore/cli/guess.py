@@ -14,7 +14,7 @@ from namelore.formats.options import ReadOptions
 def guess(
     strings: Annotated[list[str], typer.Argument(metavar="NAME...", help="The strings to classify.")],
     model: Annotated[
-        str | None, option("--model -m", "MODEL", "A model folder. By default, the English model.")
+        str | None, option("--model -m", "MODEL", "A model folder. By default, the bundled model.")
     ] = None,
     names: Annotated[
         Several, option("--names", "LIST", "In place of a model, lists to train a gazetteer network on now.")

@@ -27,6 +27,12 @@ def tag(
     output: Annotated[
         str | None, option("--output -o", "FILE", "Where to write, in the format of its suffix.")
     ] = None,
+    labels: Annotated[
+        str | None,
+        option(
+            "--labels", "A,B", "The model's labels to tag. The bundled model has more than its default three."
+        ),
+    ] = None,
     always: arguments.Always = None,
     never: arguments.Never = None,
     patterns: Annotated[
@@ -73,7 +79,7 @@ def tag(
     tagger = load(
         model, names or (), always=always or (), never=never or (), overlap=overlap, threshold=threshold,
         patterns=patterns or (), match=match or "variants", link_threshold=link_threshold,
-        listed_only=listed_only, explain=explain, workers=workers, options=options,
+        labels=labels or (), listed_only=listed_only, explain=explain, workers=workers, options=options,
     )  # fmt: skip
     if output is None and sys.stdout.isatty():
         from namelore.core.drawing.terminal import print_document

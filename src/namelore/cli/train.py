@@ -30,7 +30,8 @@ def train(
         int | None, option("--teacher-calls", "N", "The most passages to send to the LLM. By default, 500.")
     ] = None,
     start: Annotated[
-        str | None, option("--start", "MODEL", "A fast model to go on from, or english.")
+        str | None,
+        option("--start", "MODEL", "A fast model to go on from, english, or none for no pretraining."),
     ] = None,
     arch: Annotated[str, option("--arch", "NAME", "The architecture. By default, fast.")] = "fast",
     encoder: Annotated[

@@ -19,6 +19,7 @@ from namelore.core.errors import NameloreError, unwritable, writing
 from namelore.core.files import FilePath, beside, copy_permissions, remove_leftovers, retry_if_in_use
 from namelore.core.locks import locked
 
+BUNDLED = Path(__file__).parents[1] / "pretrained"
 FORMAT_VERSION = 2
 MANIFEST = "namelore.json"
 INCOMING = "namelore.incoming"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Floats, Ints, kernel
+from namelore.core.kernels import Flags, Floats, Ints, kernel
 
 
 class Candidates(NamedTuple):
@@ -14,6 +14,10 @@ class Candidates(NamedTuple):
     """Rows of (start, end), in order of start."""
     probabilities: Floats
     """(span, label), before calibration."""
+
+    def restricted(self, is_shown: Flags | None) -> "Candidates":
+        """With no probability for the labels that are not shown. None shows them all."""
+        return self if is_shown is None else Candidates(self.spans, self.probabilities * is_shown)
 
 
 def join_candidates(parts: Iterable[Candidates]) -> Candidates:
@@ -32,9 +36,14 @@ class Calibration:
 
 
 @kernel
+def platt(probability: float, slope: float, shift: float) -> float:
+    own = np.float64(probability)
+    return float(1 / (1 + ((1.000001 - own) / (own + 1e-12)) ** slope * np.exp(-shift)))
+
+
+@kernel
 def _calibrate(probabilities: Floats, slope: float, shift: float) -> Floats:
     scores = np.empty(len(probabilities), np.float32)
     for place in range(len(probabilities)):
-        own = np.float64(probabilities[place])
-        scores[place] = 1 / (1 + ((1.000001 - own) / (own + 1e-12)) ** slope * np.exp(-shift))
+        scores[place] = platt(probabilities[place], slope, shift)
     return scores

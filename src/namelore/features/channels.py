@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from namelore.core.kernels import Ints
+from namelore.core.kernels import Flags, Ints
 from namelore.gazetteer.index import Source
 
 
@@ -21,6 +22,17 @@ class Channels:
     labels: tuple[str, ...]
     lists: tuple[str, ...]
     """The label of each training list, which need not be one of `labels`."""
+    hidden: tuple[str, ...] = ()
+    """Those of `labels` that the model knows but is not asked for. To a list they are as unknown labels."""
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        return tuple(label for label in self.labels if label not in self.hidden)
+
+    @cached_property
+    def is_shown(self) -> Flags | None:
+        """For each label, unless all are shown."""
+        return np.isin(self.labels, self.hidden, invert=True) if self.hidden else None
 
     @property
     def first_of_prior(self) -> int:
@@ -31,7 +43,8 @@ class Channels:
 
     def of_label(self, label: str) -> int:
         """The channel for a name added under a label, or -1 if the model knows no such label."""
-        known = [name.casefold() for name in self.labels + self.lists]
+        known = ["" if name in self.hidden else name.casefold() for name in self.labels]
+        known += [name.casefold() for name in self.lists]
         return known.index(label.casefold()) if label.casefold() in known else -1
 
     def of_sources(self, sources: Sequence[Source]) -> Ints:

@@ -7,16 +7,16 @@ text happens to be cased, and shows whether the word is more at home with a capi
 
 import unicodedata
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from namelore.core.arrays import read_arrays
+from namelore.core.folder import BUNDLED
 from namelore.core.kernels import SEED, Array, Floats, Ints, find, kernel, mix, widen
 from namelore.text.languages import FIRST_IDEOGRAPH, LAST_IDEOGRAPH
 
-TABLE = Path(__file__).parents[1] / "pretrained" / "subwords.lore"
+TABLE = BUNDLED / "subwords.lore"
 WIDTH, LONGEST_PIECE = 128, 16
 VECTOR_WIDTH = 2 * WIDTH + 4
 """Of a word's vector: its two readings, their log-probabilities and the inverse of their lengths."""
@@ -45,12 +45,13 @@ def pretrained_table() -> SubwordTable:
 
 def pack_rows(vectors: Floats) -> Array:
     levels = np.clip(np.floor(vectors / vectors.std() / _STEP) + 8, 0, 15).astype(np.uint8)
-    return levels[:, : WIDTH // 2] << 4 | levels[:, WIDTH // 2 :]
+    return np.asarray(levels[:, : WIDTH // 2] << 4 | levels[:, WIDTH // 2 :])
 
 
 def subword_vectors(words: list[str], table: SubwordTable) -> Floats:
     """(word, VECTOR_WIDTH). A word is one token."""
-    return _vectors(*_readings(words), table)
+    vectors: Floats = _vectors(*_readings(words), table)
+    return vectors
 
 
 def _readings(words: list[str]) -> tuple[Array, Ints]:

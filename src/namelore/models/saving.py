@@ -1,5 +1,6 @@
 """A model folder's contents: the model, its lists, and the overlap and threshold that it tags with."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import msgspec
 from namelore.core.arrays import read_arrays, write_arrays
 from namelore.core.files import FilePath
 from namelore.core.folder import REMEDY, read_folder, write_folder
+from namelore.core.kernels import Array
 from namelore.decode.spans import Overlap
 from namelore.gazetteer.index import Index, index_of
 from namelore.linking.ranker import Ranker, ranker_of
@@ -17,7 +19,8 @@ from namelore.models.migrations import Files, migrate
 
 LOOKUP = "lookup"
 """The architecture of a folder that holds lists and no model."""
-BUNDLED = Path(__file__).parents[1] / "english"
+_PARTS = ("subwords", "rescorer")
+"""Arrays whose names begin so have a file of their own, which training can read alone."""
 
 
 class SavedModel(NamedTuple):
@@ -41,11 +44,21 @@ def save_model(folder: FilePath, saved: SavedModel) -> None:
         indexes["aliases"] = saved.ranker.aliases
     with write_folder(folder, manifest) as draft:
         if data:
-            write_arrays(draft / "weights.lore", data.config, data.arrays)
+            for name, arrays in _by_file(data.arrays).items():
+                write_arrays(draft / f"{name}.lore", data.config if name == "weights" else {}, arrays)
         if saved.ranker:
             saved.ranker.save(draft / "ranker.lore")
         for name, index in indexes.items():
             index.save(draft / f"{name}.lore")
+
+
+def _by_file(arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
+    files: dict[str, dict[str, Array]] = {"weights": {}}
+    for name, array in arrays.items():
+        part, _, rest = name.partition(".")
+        file, name = (part, rest) if part in _PARTS else ("weights", name)
+        files.setdefault(file, {})[name] = array
+    return files
 
 
 def read_model(folder: FilePath) -> SavedModel:
@@ -63,7 +76,14 @@ def read_model(folder: FilePath) -> SavedModel:
     if manifest["arch"] != LOOKUP:
         mined = tuple(index(f"mined-{number}") for number in range(manifest["mined"]))
         metadata = msgspec.convert(manifest, ModelMetadata)
-        data = ModelData(metadata, index("label-prior"), mined, *files["weights"])
+        config, arrays = files["weights"]
+        arrays |= {
+            f"{part}.{name}": array
+            for part in _PARTS
+            if part in files
+            for name, array in files[part][1].items()
+        }
+        data = ModelData(metadata, index("label-prior"), mined, config, arrays)
     lists = [index(f"names-{number}") for number in range(manifest["indexes"])]
     ranker = None
     if "ranker" in files:

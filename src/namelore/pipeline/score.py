@@ -47,4 +47,7 @@ def score_spans(
     elif own:
         asked = np.unique(np.r_[asked, np.stack([own.starts, own.ends], 1)], axis=0)
     candidates = model.score(tokens, opens_sentence, matches, asked)
-    return model.rescorer(tokens, opens_sentence, candidates, added) if model.rescorer else candidates
+    is_shown = model.metadata.channels.is_shown
+    if model.rescorer:
+        return model.rescorer(tokens, opens_sentence, candidates, added, is_shown)
+    return candidates.restricted(is_shown)

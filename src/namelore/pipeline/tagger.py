@@ -83,7 +83,9 @@ class Tagger:
     @property
     def labels(self) -> list[str]:
         """Every label that an entity can get."""
-        return list(self._current_policies().labels)
+        policies = self._current_policies()
+        looked_up = {policies.labels[number] for number in policies.listed_label[policies.looked_up]}
+        return [label for label in policies.labels if label in looked_up or label not in self.channels.hidden]
 
     def with_options(self, **changes: Any) -> "Tagger":
         """A tagger with the same model and the same live lists, but for another threshold, say."""

@@ -43,7 +43,7 @@ def added_matches(matches: Matches, labels: Ints, sizes: Ints, known: MatchFeatu
     """
     own, count = (
         np.flatnonzero(labels[matches.sources] >= 0),
-        int(max(labels.max(), known.channels.max(initial=0))) + 2,
+        int(max(labels.max(initial=0), known.channels.max(initial=0))) + 2,
     )
     codes = span_codes(matches.starts[own], matches.ends[own]) * count + labels[matches.sources[own]]
     if len(known.starts):
@@ -73,17 +73,19 @@ def list_evidence(
     layout: Array,
     candidates: Candidates,
     added: AddedMatches,
+    is_shown: Flags | None,
     frequencies: WordFrequencies,
     capital_shares: Floats,
 ) -> Evidence:
     """The pairs are each match with its label, and each candidate that overlaps a match with its likeliest.
 
     Every match must be among the candidates. `layout` is from `describe_layout`, and `capital_shares` has
-    the share of each label's training names that began with a capital.
+    the share of each label's training names that began with a capital. A label that is not shown is in no
+    pair, but it still tells that a span is used as a name.
     """
-    spans, probabilities = candidates
-    labels, best, total = likeliest(probabilities)
-    pairs = _pairs(spans, labels, best, added)
+    _, best, total = likeliest(candidates.probabilities)
+    spans, probabilities = candidates = candidates.restricted(is_shown)
+    pairs = _pairs(spans, *likeliest(probabilities)[:2], added)
     features = np.empty((len(pairs), FEATURES), np.float32)
     _describe_scores(features, pairs, spans, probabilities, best, total, capital_shares)
     _describe_matches(features[:, 6:], pairs, spans, added)

@@ -197,7 +197,7 @@ def _describe(
 def _with_new_spans(
     spans: Ints, probabilities: Floats, found: Ints, chosen: Ints
 ) -> tuple[Ints, Floats, Ints]:
-    """The candidates, still in order of start, with the chosen occurrences among them, and the row of each."""
+    """The candidates, still in order of start, with the chosen occurrences among them, and their rows."""
     size = len(spans) + len(chosen)
     merged, scores = np.empty((size, 2), np.int64), np.zeros((size, probabilities.shape[1]), np.float32)
     moved, rows = np.empty(len(spans), np.int64), np.empty(len(chosen), np.int64)

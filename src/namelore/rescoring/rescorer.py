@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.arrays import read_arrays
-from namelore.core.kernels import Array, Flags, Floats
-from namelore.decode.candidates import Calibration, Candidates
+from namelore.core.folder import BUNDLED
+from namelore.core.kernels import Array, Flags, Floats, kernel
+from namelore.decode.candidates import Calibration, Candidates, platt
 from namelore.features.layout import describe_layout
-from namelore.features.subwords import TABLE
 from namelore.features.word_frequencies import WordFrequencies
 from namelore.rescoring.added_names import AddedMatches, list_evidence
 from namelore.rescoring.adjustment import Adjuster, Evidence, adjust
 from namelore.rescoring.document import document_evidence
 from namelore.text.tokens import Tokens
 
-GENERAL = TABLE.with_name("rescorer.lore")
+GENERAL = BUNDLED / "rescorer.lore"
 _PREFIX = "rescorer."
 
 
@@ -31,26 +31,44 @@ class Rescorer(NamedTuple):
     document: Adjuster
 
     def __call__(
-        self, tokens: Tokens, opens_sentence: Flags, candidates: Candidates, added: AddedMatches | None
+        self,
+        tokens: Tokens,
+        opens_sentence: Flags,
+        candidates: Candidates,
+        added: AddedMatches | None = None,
+        is_shown: Flags | None = None,
     ) -> Candidates:
-        """Weigh the matches of added names, which must be among the candidates, and then each text."""
+        """Weigh the matches of added names, which must be among the candidates, and then each text.
+
+        Labels that are not shown get no probability.
+        """
         if not len(candidates.spans):
             return candidates
         candidates = self.calibrated(candidates)
         if added:
-            candidates = adjust(self.list_evidence(tokens, opens_sentence, candidates, added), self.lists)
+            evidence = self.list_evidence(tokens, opens_sentence, candidates, added, is_shown)
+            candidates = adjust(evidence, self.lists)
+        else:
+            candidates = candidates.restricted(is_shown)
         return adjust(document_evidence(tokens, opens_sentence, candidates, self.frequencies), self.document)
 
     def calibrated(self, candidates: Candidates) -> Candidates:
-        scores = self.calibration(candidates.probabilities.ravel()).reshape(candidates.probabilities.shape)
-        return Candidates(candidates.spans, scores / np.maximum(scores.sum(1, keepdims=True), 1))
+        return Candidates(
+            candidates.spans,
+            _calibrated(candidates.probabilities, self.calibration.slope, self.calibration.shift),
+        )
 
     def list_evidence(
-        self, tokens: Tokens, opens_sentence: Flags, candidates: Candidates, added: AddedMatches
+        self,
+        tokens: Tokens,
+        opens_sentence: Flags,
+        candidates: Candidates,
+        added: AddedMatches,
+        is_shown: Flags | None,
     ) -> Evidence:
         layout = describe_layout(tokens.layout, tokens.ends - tokens.starts, tokens.cases)
         known = self.frequencies, self.capital_shares
-        return list_evidence(tokens, opens_sentence, layout, candidates, added, *known)
+        return list_evidence(tokens, opens_sentence, layout, candidates, added, is_shown, *known)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {
@@ -62,19 +80,35 @@ class Rescorer(NamedTuple):
         return {_PREFIX + name: array for name, array in arrays.items()}
 
 
+@kernel
+def _calibrated(probabilities: Floats, slope: float, shift: float) -> Floats:
+    """Each label's calibrated probability, scaled down if together they pass 1."""
+    scores = np.zeros(probabilities.shape, np.float32)
+    labels = probabilities.shape[1]
+    for row in range(len(scores)):
+        total = 0.0
+        for label in range(labels):
+            if probabilities[row, label] > 1e-12:
+                scores[row, label] = platt(probabilities[row, label], slope, shift)
+                total += float(scores[row, label])
+        for label in range(labels if total > 1 else 0):
+            scores[row, label] /= total
+    return scores
+
+
 @cache
 def general_rescorer() -> Rescorer:
     """What the bundled model learnt of lists and documents in general. Training starts from it."""
-    rescorer = rescorer_in(read_arrays(GENERAL, "Install namelore again.")[1])
-    assert rescorer
-    return rescorer
+    return _from_arrays(read_arrays(GENERAL, "Install namelore again.")[1])
 
 
 def rescorer_in(arrays: Mapping[str, Array]) -> Rescorer | None:
     """The rescorer among a model's arrays, if it has one."""
     own = {name.removeprefix(_PREFIX): array for name, array in arrays.items() if name.startswith(_PREFIX)}
-    if not own:
-        return None
+    return _from_arrays(own) if own else None
+
+
+def _from_arrays(own: Mapping[str, Array]) -> Rescorer:
     frequencies = WordFrequencies(*(own[f"frequencies.{name}"] for name in WordFrequencies._fields))
     lists, document = (
         Adjuster(own[f"{part}.hidden"], own[f"{part}.output"]) for part in ("lists", "document")

@@ -113,6 +113,8 @@ def build_dataset(
     start: Model | None = None,
     substitutes: Sequence[Document] = (),
     made_up: Sequence[Sequence[Document]] = (),
+    *,
+    with_prior: bool = True,
 ) -> Dataset:
     """`made_up` has the documents that were made from each fold. They and the `substitutes` get features
     and gold spans like the others, but do not count in the label prior.
@@ -136,7 +138,9 @@ def build_dataset(
     matches = grade(tokens.starts, tokens.ends, matches, channels.added_channels())
     folds = np.minimum(np.arange(len(opens_sentence)) * FOLDS // max(train_end, 1), FOLDS)
     folds[dev_end:made_up_end] = np.repeat(np.arange(len(made_up)), np.diff(bounds))
-    prior_matches, prior = _label_prior(tokens, opens_sentence, gold, matches, train_end, folds, channels)
+    prior_matches, prior = _label_prior(
+        tokens, opens_sentence, gold, matches, train_end * with_prior, folds, channels
+    )
 
     begins = opens_sentence.copy()
     begins[dev_end:made_up_end] = tokens.gaps[dev_end:made_up_end] == PARAGRAPH

@@ -23,6 +23,8 @@ class TrainOptions:
     """Changes to the architecture's settings, as in a TOML file."""
     start: Model | None = None
     """A model to go on from. Its lists must be among the data's, with their channels."""
+    pretrained: bool = True
+    """Without `start`: whether to begin with the bundled model's knowledge, though not its labels."""
     is_final: bool = True
     """False for a model that only labels text for the next one. Its data is not reported."""
 

@@ -25,7 +25,7 @@ CHARACTERS_EACH = 300
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{3,14}(?!\S)")
 _LONG_WORD = re.compile(r"[^\W\d_]{6,}")
 _INITIAL = re.compile(r"\b[A-Z] ?\. [A-Z][a-z]")
-_PERSON = re.compile(r"per|pers|person|people", re.IGNORECASE)
+_PERSON = re.compile(r"\b(per|pers|person|people)\b", re.IGNORECASE)
 _BULLETS = ("", "", "", "", "", "- ", "* ", "• ", "{}. ", "{}) ", "  ")
 _COLUMNS = (("", "\t", ""),) * 5 + (
     ("| ", " | ", " |"),
@@ -98,7 +98,7 @@ class _Maker:
     def __init__(self, material: list[Document], random: Random) -> None:
         self._random, self._sentences = random, []
         self._names: defaultdict[str, list[Document]] = defaultdict(list)
-        words, named_words, numbers = Counter[str](), set[str](), Counter[bool]()
+        words, named_words, numbers = Counter[str](), Counter[str](), Counter[bool]()
         for sentence in material:
             sentence = _cut(sentence, 0, len(sentence.text.rstrip()), sentence.entities)
             if len(sentence.text) < 300 and sentence.text.isprintable():
@@ -113,7 +113,7 @@ class _Maker:
                 reached = max(reached, each.end)
             words.update(word for word in _WORD.findall(sentence.text) if word == word.lower())
             numbers[False] += len(re.findall(r"(?<!\S)\d", sentence.text))
-        self._words = [word for word in words if word not in named_words]
+        self._words = [word for word, count in words.items() if count > 3 * named_words[word]]
         self._number_label = UNSURE if numbers[True] > 0.05 * numbers[False] else None
         self._people = {
             label: [
@@ -122,7 +122,7 @@ class _Maker:
                 if re.fullmatch(r"\w+ \w+", name.text) and name.text.istitle()
             ]
             for label, names in self._names.items()
-            if _PERSON.fullmatch(label.partition("-")[0])
+            if _PERSON.search(label)
             or sum(bool(_INITIAL.search(name.text)) for name in names) > max(0.015 * len(names), 1)
         }
 
@@ -174,7 +174,8 @@ class _Maker:
     def _number(self) -> Piece:
         draw = self._random.randint
         number = self._random.choice([
-            f"{draw(1, 99)}", f"{draw(100, 9_999_999)}", f"{draw(1, 999)}.{draw(0, 99):02}",
+            f"{draw(1, 99)}", f"{chr(draw(65, 90))}{chr(draw(65, 90))}-{draw(1, 9999)}",
+            f"{draw(100, 9_999_999)}", f"{draw(1, 999)}.{draw(0, 99):02}",
             f"{draw(1, 28):02}/{draw(1, 12):02}/{draw(1950, 2040)}",
             f"+{draw(1, 99)} {draw(100, 999)} {draw(1000, 99999)}",
             f"{draw(1990, 2040)}-{draw(1, 12):02}-{draw(1, 28):02} {draw(0, 23):02}:{draw(0, 59):02}",

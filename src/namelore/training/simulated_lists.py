@@ -1,7 +1,7 @@
 """Lists as users add them after training, made up for some labelled text so that their worth can be learnt.
 
 A list has some of the text's names. The larger it is, the more it also has of ordinary words and phrases, of
-parts of names, and of names under the wrong label.
+parts of names, and of names under the wrong label. Some of its entries are spelt in other ways.
 """
 
 from dataclasses import replace
@@ -12,9 +12,11 @@ from namelore.core.kernels import Floats, Ints, offsets_of, ranges
 from namelore.decode.spans import Spans
 from namelore.formats.lists import Names
 from namelore.gazetteer.index import Index, build_index
-from namelore.text.tokens import CASELESS, Tokens, run_keys
+from namelore.text.tokens import CASELESS, LOWER, SPACE, Tokens, run_keys
 
 SIZES = (10, 100, 1_000, 10_000, 100_000, 1_000_000)
+_RESPELT = 0.15
+"""The share of entries that are spelt in another way than the text has them."""
 _RECASED = 0.15
 """The share of lists that have all their names in lower or in upper case."""
 
@@ -42,18 +44,31 @@ def simulate_list(
     ]
 
     entries = tokens.spell(names.starts, names.ends) + wrong
+    for at in np.flatnonzero(random.random(len(entries)) < _RESPELT).tolist():
+        entries[at] = _respelt(entries[at], random)
     if random.random() < _RECASED:
         entries = list(map(random.choice([str.lower, str.upper, str.title]), entries))  # type: ignore[arg-type]
     index = build_index([("", Names(entries, list(map(str, np.r_[names.labels, wrong_labels].tolist()))))])
     return index.with_sources(replace(source, count=size) for source in index.sources)
 
 
+def _respelt(name: str, random: np.random.Generator) -> str:
+    others = {name.replace(" ", "-"), name.replace(" ", ""), name.removesuffix("s"), f"{name} Ltd"} - {
+        name,
+        "",
+    }
+    return sorted(others)[random.integers(len(others))]
+
+
 def _ordinary(tokens: Tokens, gold: Spans, count: int, random: np.random.Generator) -> tuple[Ints, Ints]:
-    """Words and phrases outside the names. Common ones are the likeliest, as they are in a real list."""
+    """Words and phrases outside the names. Common ones are the likeliest, as they are in a real list,
+    and so are those that the text has with a capital, such as "Prime Minister".
+    """
     is_word = (tokens.cases != CASELESS) | (tokens.ends - tokens.starts > 1)
     is_word[ranges(gold.starts, gold.ends)] = False
     words = offsets_of(is_word)
-    starts = random.integers(len(is_word), size=4 * count)
+    weights = np.where(is_word & (tokens.cases > LOWER) & (tokens.layout == SPACE), 4.0, 1.0)
+    starts = random.choice(len(is_word), 4 * count, p=weights / weights.sum())
     ends = np.minimum(starts + random.choice([1, 2, 3], len(starts), p=[0.5, 0.35, 0.15]), len(is_word))
     kept = np.flatnonzero(words[ends] - words[starts] == ends - starts)
     kept = kept[np.sort(np.unique(run_keys(tokens.keys, starts[kept], ends[kept]), return_index=True)[1])][

@@ -27,7 +27,7 @@ WINDOW = 4096
 WORDS_AHEAD = 16384
 """Tokens whose new words are encoded at once, so that the word encoder seldom displaces the token encoder."""
 PROPOSAL_FLOOR = 0.02
-GATE_FLOOR = -4.5
+GATE_FLOOR = -2.5
 """In log-odds."""
 _ADDED_LOG_ODDS = np.array([3.0, 4.0, 4.0, 4.0, 5.5, 6.0])
 """Format 1 has no rescorer. It boosts an added name by its size class, half as much in another case."""
@@ -42,7 +42,7 @@ class FastModel(Model):
         )
         self.vocabulary = KeyTable(*(arrays[f"vocabulary.{name}"] for name in KeyTable._fields))
         self._lexicon = Lexicon(*(arrays[f"lexicon.{name}"] for name in Lexicon._fields))
-        self.embeddings = dequantise("embeddings", arrays)
+        self._embeddings, self._scales = arrays["embeddings"], arrays["embeddings.scales"].ravel()
         self.vectors = WordVectors(
             arrays["vectors.keys"], arrays["vectors.buckets"], dequantise("vectors.values", arrays)
         )
@@ -116,7 +116,11 @@ class FastModel(Model):
         features = known_features(describe_words(tokens, which, self._lexicon), self.vocabulary)
         vectors = [subword_vectors(tokens.spell(which, which + 1), self.subwords)] if self.subwords else []
         vectors += [vectors_of(tokens.keys[which], self.vectors)] if self.vectors.values.size else []
-        rows: Floats = self._words(sum_bags(self.embeddings, *features), *vectors)[0]
+        # The table stays in bytes, as it was saved.
+        embeddings = sum_bags(
+            self._embeddings, features.rows, features.offsets, features.weights * self._scales[features.rows]
+        )
+        rows: Floats = self._words(embeddings, *vectors)[0]
         return rows
 
     def _boost_added_names(self, found: Candidates, tokens: Tokens, matches: MatchFeatures) -> None:

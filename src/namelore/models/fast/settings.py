@@ -13,14 +13,14 @@ class FastShape:
     """The section `[network]` of a configuration."""
 
     embedding: Count = 64
-    word_hidden: Count = 128
+    word_hidden: Count = 192
     width: Annotated[int, Meta(ge=3, le=3000, multiple_of=3)] = 96
     """Of a token's state; a multiple of 3. Tagging time grows with its square."""
     taps: Literal[1, 3, 5, 7] = 5
     """The window: how many words, its own in the middle, make a token's input."""
-    distances: Annotated[tuple[Count, ...], Meta(min_length=1)] = (1, 3)
+    distances: Annotated[tuple[Count, ...], Meta(min_length=1)] = (1, 2, 4)
     """One layer for each, which reads the tokens that far to the left and right."""
-    span_hidden: Count = 64
+    span_hidden: Count = 96
     gated: bool = True
     """Whether the layers pass over the tokens that their window alone shows to be in no name."""
     dropout: Share = 0.2

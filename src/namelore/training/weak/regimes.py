@@ -52,7 +52,11 @@ def train_model(
         return fit(data, options)
     arch = architecture(options.arch)
     reads_words = arch.reads_word_features and options.config.get("features") != "paper"
-    if use.vectors and reads_words and not data.vectors.values.size and options.start is None:
+    if (
+        use.vectors
+        and reads_words
+        and not (options.start and options.start.data.arrays["vectors.values"].size)
+    ):
         log.info("Learning word vectors from the raw text")
         texts = [*raw, *(document.text for document in data.train)]
         data = replace(data, vectors=learn_vectors(texts, options.seed))

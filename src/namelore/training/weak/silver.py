@@ -87,7 +87,7 @@ def by_lists_and_model(lookup: Tagger, without_lists: Tagger, texts: Sequence[st
     for listed, found in zip(matched, guessed, strict=True):
         trusted = Document(listed.text, list(filter(is_trusted, listed.entities)))
         trusted.entities += [
-            _mask_uncertain(e) for e in _outside(trusted, found.entities) if (e.score or 0) >= DOUBT
+            _mask_uncertain(e) for e in outside(trusted, found.entities) if (e.score or 0) >= DOUBT
         ]
         documents.append(trusted)
     return documents
@@ -105,7 +105,7 @@ def under(labels: Sequence[str], documents: Sequence[Document]) -> list[Document
 def completed(base: Tagger, documents: Sequence[Document]) -> list[Document]:
     """Add a model's entities of the labels that the documents never use, so that those are not forgotten."""
     marked = {entity.label.casefold() for document in documents for entity in document.entities}
-    unmarked = {label.casefold() for label in base.channels.labels} - marked
+    unmarked = {label.casefold() for label in base.channels.shown} - marked
     if not unmarked:
         return list(documents)
     merged = []
@@ -114,14 +114,14 @@ def completed(base: Tagger, documents: Sequence[Document]) -> list[Document]:
     ):
         old = [
             _mask_uncertain(entity)
-            for entity in _outside(document, found.entities)
+            for entity in outside(document, found.entities)
             if entity.label.casefold() in unmarked
         ]
         merged.append(Document(document.text, document.entities + old, partial=document.partial))
     return merged
 
 
-def _outside(document: Document, entities: list[Entity]) -> list[Entity]:
+def outside(document: Document, entities: list[Entity]) -> list[Entity]:
     """Those of the entities that touch none of the document's own."""
     taken = np.zeros(len(document.text), np.bool_)
     for own in document.entities:

@@ -114,7 +114,7 @@ class Classifier:
             raise NameloreError(
                 f"{self._name}: cannot be run on text ({first_line(error)}). {_REMEDY}"
             ) from error
-        return np.asarray(output.logits.softmax(-1).cpu())
+        return np.asarray(output.logits.float().softmax(-1).cpu())
 
     def _entities(self, text: str, encoding: Any, numbers: Ints, scores: Floats) -> Iterator[Entity]:
         tags = [self._tags[number] for number in numbers]

@@ -88,7 +88,7 @@ def build_features(dataset: Dataset, most: int, start: FastModel | None) -> Word
         frequency.astype(np.float32),
         vocabulary,
         lexicon,
-        start.vectors if start else dataset.vectors,
+        start.vectors if start and start.vectors.values.size else dataset.vectors,
         subwords,
     )
 

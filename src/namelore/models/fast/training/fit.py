@@ -1,6 +1,7 @@
 """Training `fast`: its settings, its loss and its export."""
 
-from dataclasses import asdict, dataclass
+import logging
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -10,11 +11,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from namelore.core.errors import NameloreError
+from namelore.core.folder import BUNDLED
 from namelore.core.kernels import Array, Floats, Ints, offsets_of, ranges
 from namelore.core.settings import Count, Rate, configure
 from namelore.decode.candidates import Candidates
 from namelore.decode.spans import NO_SPANS, Spans
-from namelore.features.bags import quantise, take_bags
+from namelore.features.bags import dequantise, quantise, take_bags
 from namelore.features.layout import describe_layout
 from namelore.features.subwords import VECTOR_WIDTH
 from namelore.features.vectors import vectors_of
@@ -36,6 +38,7 @@ from namelore.models.fast.training.layout import RECASINGS, LayoutAugmentation, 
 from namelore.models.fast.training.network import FastNetwork
 from namelore.models.fast.training.second_pass import SecondPass
 from namelore.models.fast.training.warm_start import inherit
+from namelore.models.saving import read_model
 from namelore.rescoring.rescorer import Rescorer, general_rescorer
 from namelore.training.augmentation import Augmentation, Batch
 from namelore.training.dataset import Dataset
@@ -46,6 +49,9 @@ from namelore.training.neural.export import export
 from namelore.training.neural.loop import Learner, repeatable, train
 from namelore.training.schedule import Schedule
 
+log = logging.getLogger(__name__)
+
+_FINE_TUNING = Schedule(rate=1.5e-3)
 _IGNORED = -100
 _GATE_RECALL = 4.0
 """How much more it counts to pass over a name than to work on another token."""
@@ -79,21 +85,23 @@ class ForwardPass(NamedTuple):
 
 def settings_of(options: TrainOptions) -> FastSettings:
     if options.start is None:
-        return configure(FastSettings(), options.config)
+        return configure(
+            FastSettings(schedule=_FINE_TUNING if options.pretrained else Schedule()), options.config
+        )
     if not isinstance(options.start, FastModel):
         raise NameloreError(
             f"Training can go on only from a fast model, not a {options.start.metadata.arch}. "
             "Give it as --teacher."
         )
-    shape = options.start.config.network
-    settings = configure(FastSettings(shape, schedule=Schedule(rate=1.5e-3)), options.config)
-    if settings.network != shape:
+    shape = _with_default_dropout(options.start.config.network)
+    settings = configure(FastSettings(shape, schedule=_FINE_TUNING), options.config)
+    if _with_default_dropout(settings.network) != shape:
         raise NameloreError("The configuration's [network] cannot change when training goes on from a model.")
     return settings
 
 
 def fit(dataset: Dataset, options: TrainOptions, settings: FastSettings) -> FastModel:
-    start = cast(FastModel | None, options.start)
+    start = cast(FastModel | None, options.start) or _pretrained(options, settings.network)
     features = build_features(dataset, settings.features, start)
     batcher = LayoutBatcher(dataset, settings.noise, settings.layout, options.seed)
     second_pass = SecondPass(dataset, _first_rescorer(dataset, start), options.seed)
@@ -115,6 +123,20 @@ def fit(dataset: Dataset, options: TrainOptions, settings: FastSettings) -> Fast
                 dataset, options, tuned, record, config, learner.export() | second_pass.rescorer.to_arrays()
             )
         )
+
+
+def _with_default_dropout(shape: FastShape) -> FastShape:
+    return replace(shape, dropout=FastShape.dropout, inner_dropout=FastShape.inner_dropout)
+
+
+def _pretrained(options: TrainOptions, shape: FastShape) -> FastModel | None:
+    """The bundled model, unless it is not wanted or the configuration asks for a network of other sizes."""
+    data = read_model(BUNDLED).data if options.pretrained else None
+    model = FastModel(data) if data else None
+    if model and _with_default_dropout(model.config.network) != _with_default_dropout(shape):
+        log.warning("The configuration changes the sizes of [network], so training begins from nothing")
+        return None
+    return model
 
 
 def _first_rescorer(dataset: Dataset, start: FastModel | None) -> Rescorer:
@@ -140,7 +162,7 @@ class FastLearner(Learner):
     def inherit(self, start: FastModel) -> None:
         inherit(self.network, self.dataset.channels, start.data.arrays, start.metadata.channels)
         rows = self.features.vocabulary.keys.searchsorted(start.vocabulary.keys)
-        self.embeddings.inherit(rows, start.embeddings)
+        self.embeddings.inherit(rows, dequantise("embeddings", start.data.arrays))
         self.longest = max(self.longest, start.config.longest)
 
     def _word_table(self, batch: Batch) -> tuple[Tensor, Ints]:
@@ -187,18 +209,14 @@ class FastLearner(Learner):
 
     def loss(self, batch: Batch) -> Tensor:
         """Cross-entropy over spans, and over a token's being in, starting, ending and continuing a name."""
-        gold, binary = batch.gold, functional.binary_cross_entropy_with_logits
-        output = self(batch, self._forced(batch))
-        targets = _edge_targets(gold, len(batch.opens), self.labels)
-        known = self.tensor(~batch.unknown).float()
-        own, own_known = self.tensor(targets[output.active]), known[output.active, None]
-        loss = self.span_loss(batch, output) + 0.5 * binary(
-            output.edges, own.amax(2), own_known, reduction="sum"
-        )
-        loss += 0.5 * self.token_loss(batch, output, own, own_known)
+        output, binary = self(batch, self._forced(batch)), functional.binary_cross_entropy_with_logits
+        gold, known = batch.gold, self.tensor(~batch.unknown).float()
+        edges = self.tensor(_edge_targets(gold._replace(labels=0 * gold.labels), len(known), 1)[:, :, 0])
+        loss = self.span_loss(batch, output) + 0.5 * self.token_loss(batch, output)
+        loss += 0.5 * binary(output.edges, edges[output.active], known[output.active, None], reduction="sum")
         if self.settings.network.gated:
-            in_name = self.tensor(targets.max((1, 2))).float()
-            loss += 0.1 * binary(output.gates, in_name, known * (1 + _GATE_RECALL * in_name), reduction="sum")
+            in_name = edges.amax(1)
+            loss += 0.2 * binary(output.gates, in_name, known * (1 + _GATE_RECALL * in_name), reduction="sum")
         return loss
 
     def span_loss(self, batch: Batch, output: ForwardPass) -> Tensor:
@@ -209,10 +227,16 @@ class FastLearner(Learner):
             output.logits, self.tensor(labels), ignore_index=_IGNORED, reduction="sum"
         )
 
-    def token_loss(self, batch: Batch, output: ForwardPass, targets: Tensor, known: Tensor) -> Tensor:
-        """So that every token of a name teaches its label. `targets` is (active token, 3, label)."""
-        logits = self.network.labelled_edges(output.states)
-        return functional.binary_cross_entropy_with_logits(logits, targets.flatten(1), known, reduction="sum")
+    def token_loss(self, batch: Batch, output: ForwardPass) -> Tensor:
+        """So that every token of a name teaches its label."""
+        targets = self.tensor(
+            _edge_targets(batch.gold, len(batch.opens), self.labels)[output.active]
+        ).flatten(1)
+        logits, known = (
+            self.network.labelled_edges(output.states),
+            self.tensor(~batch.unknown[output.active, None]),
+        )
+        return functional.binary_cross_entropy_with_logits(logits, targets, known.float(), reduction="sum")
 
     def _forced(self, batch: Batch) -> Ints:
         """The gold spans, and some at random: the match of an added name may ask about any span."""

@@ -9,6 +9,7 @@ from namelore.core.kernels import Flags, Ints, offsets_of, ranges
 from namelore.decode.candidates import Candidates, join_candidates
 from namelore.decode.spans import NO_SPANS, Spans
 from namelore.features.matches import MatchFeatures
+from namelore.gazetteer.index import Index
 from namelore.gazetteer.live import Gazetteer
 from namelore.rescoring.added_names import added_matches
 from namelore.rescoring.document import document_evidence
@@ -54,7 +55,7 @@ class SecondPass:
 
         def rescored(first: int, beyond: int) -> Candidates:
             text = _excerpt(dataset, np.array([[first, beyond]]))
-            return self.rescorer(text.tokens, text.opens_sentence, plain[first], None)
+            return self.rescorer(text.tokens, text.opens_sentence, plain[first])
 
         return tune(dataset, rescored, precision, prefix=prefix)
 
@@ -87,19 +88,30 @@ def simulated_cases(
     score: Callable[[Ints], Candidates],
     sizes: Iterable[int],
     random: np.random.Generator,
+    is_shown: Flags | None = None,
 ) -> list[Cases]:
     """Cases from one simulated list of each size. `score(asked)` gives the text's calibrated candidates."""
-    cases = []
-    for size in sizes if len(text.gold.starts) else ():
-        snapshot = Gazetteer(
-            [simulate_list(text.tokens, text.gold, rescorer.capital_shares, size, random)]
-        ).snapshot()
-        labels = np.array([int(source.label) for source in snapshot.sources], np.int64)
-        matches = snapshot.match(text.tokens, text.opens_sentence)
-        if added := added_matches(matches, labels, np.full(len(labels), size), text.listed):
-            evidence = rescorer.list_evidence(text.tokens, text.opens_sentence, score(added.spans()), added)
-            cases.append(cases_of(evidence, text.gold, text.unknown))
-    return cases
+    shares, sizes = rescorer.capital_shares, sizes if len(text.gold.starts) else ()
+    simulated = (simulate_list(text.tokens, text.gold, shares, size, random) for size in sizes)
+    return [cases for index in simulated if (cases := cases_of_list(text, rescorer, score, index, is_shown))]
+
+
+def cases_of_list(
+    text: Excerpt,
+    rescorer: Rescorer,
+    score: Callable[[Ints], Candidates],
+    index: Index,
+    is_shown: Flags | None,
+) -> Cases | None:
+    """Cases from the matches of an added list, if it has any. Its labels are the numbers of the model's."""
+    labels, sizes = (
+        np.array([(int(each.label), each.count) for each in index.sources], np.int64).reshape(-1, 2).T
+    )
+    matches = Gazetteer([index]).snapshot().match(text.tokens, text.opens_sentence, variants=True)
+    if not (added := added_matches(matches, labels, sizes, text.listed)):
+        return None
+    evidence = rescorer.list_evidence(text.tokens, text.opens_sentence, score(added.spans()), added, is_shown)
+    return cases_of(evidence, text.gold, text.unknown)
 
 
 def _excerpt(dataset: Dataset, stretches: Ints) -> Excerpt:

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from namelore.core.kernels import Array
+from namelore.core.kernels import Array, Ints
 from namelore.features.channels import Channels
 from namelore.features.matches import ROWS_PER_CHANNEL
 from namelore.models.fast.training.network import FastNetwork
@@ -12,25 +12,32 @@ from namelore.models.fast.training.network import FastNetwork
 
 @torch.no_grad()
 def inherit(network: FastNetwork, new: Channels, arrays: dict[str, Array], old: Channels) -> None:
-    """Copy the old weights. The old lists come first among the new, and new labels keep fresh weights."""
-    labels = [new.of_label(label) for label in old.labels]
-    with_none = [*labels, len(new.labels)]
-    lists = range(len(new.labels), len(new.labels) + len(old.lists))
-    channels = np.array([*labels, *lists, *(new.first_of_prior + label for label in with_none)])
-    match_rows = (channels[:, None] * ROWS_PER_CHANNEL + np.arange(ROWS_PER_CHANNEL)).ravel().tolist()
-    first_other = len(new) * ROWS_PER_CHANNEL
+    """Copy the old weights, with those of each label that both models have. Others keep their fresh ones.
+
+    The old lists come first among the new. The channels of added names are left at zero, since the
+    rescorer weighs those, and so is any layer that the old model lacked.
+    """
+    numbers = {label.casefold(): number for number, label in enumerate(new.labels)}
+    # Each of these holds, for the old model's rows, the new row or -1.
+    labels = np.array([numbers.get(label.casefold(), -1) for label in old.labels])
+    with_none = np.r_[labels, len(new.labels)]
+    lists = len(new.labels) + np.arange(len(old.lists))
+    channels = np.r_[np.full(len(labels), -1), lists, _moved(with_none, new.first_of_prior)]
+    matches = _moved(channels[:, None] * ROWS_PER_CHANNEL, np.arange(ROWS_PER_CHANNEL)).ravel()
     places = {
-        "token_rows": [*match_rows, *range(first_other, len(network.token_rows))],
-        "span_rows": [*match_rows, *range(first_other, len(network.span_rows))],
+        "token_rows": np.r_[matches, len(new) * ROWS_PER_CHANNEL : len(network.token_rows)],
+        "span_rows": np.r_[matches, len(new) * ROWS_PER_CHANNEL : len(network.span_rows)],
         "spans.output": with_none,
-        "labelled_edges": [edge * len(new.labels) + label for edge in range(3) for label in labels],
+        "labelled_edges": _moved(labels, len(new.labels) * np.arange(3)[:, None]).ravel(),
     }
     weights: Tensor
     for name, weights in network.named_parameters():
-        rows = places.get(name.removesuffix(".weight").removesuffix(".bias"), slice(None))
-        old_weights = arrays.get(f"weights.{name}")  # A model of format 1 had no subword vectors.
-        weights[rows] = 0 if old_weights is None else torch.from_numpy(old_weights.copy())
-    # Added names are weighed by the rescorer. In a model of format 1 the network saw them.
-    network.token_rows[: len(new.labels) * ROWS_PER_CHANNEL] = network.span_rows[
-        : len(new.labels) * ROWS_PER_CHANNEL
-    ] = 0
+        if f"weights.{name}" not in arrays:
+            weights.zero_()
+            continue
+        rows = places.get(name.removesuffix(".weight").removesuffix(".bias"), np.arange(len(weights)))
+        weights[rows[rows >= 0]] = torch.from_numpy(arrays[f"weights.{name}"][rows >= 0])
+
+
+def _moved(rows: Ints, by: Ints | int) -> Ints:
+    return np.where(rows < 0, -1, rows + by)
