@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import statistics
 import time
 from pathlib import Path
 
@@ -67,12 +68,19 @@ def trained(folder, **given):
     return kept(folder.with_name(f"{folder.name}.json"), measure, of_namelore(repr(given)))
 
 
-def default_model(data, work, corpus):
+def default_model(data, work, corpus, seed=0, with_lists=True):
     """The folder and training record of the model that data, lists and language alone give."""
-    folder = work / f"fast-{corpus}"
+    folder = work / f"fast-{corpus}{'' if with_lists else '-no-lists'}{f'-{seed}' if seed else ''}"
+    names = lists(data, corpus) if with_lists else ()
     return folder, trained(
-        folder, data=data / corpus / "train.jsonl.gz", names=lists(data, corpus), lang=LANG[corpus]
+        folder, data=data / corpus / "train.jsonl.gz", names=names, lang=LANG[corpus], seed=seed
     )
+
+
+def spread(values, form=".1f"):
+    """The median of some runs, and their range."""
+    low, middle, high = (format(each(values), form) for each in (min, statistics.median, max))
+    return f"{middle} ({low} to {high})" if len(values) > 1 else middle
 
 
 def marked(documents):

@@ -49,8 +49,7 @@ def edits(data, work, split):
         )
 
     tagger.names.clear()
-    corpora.trained(work / "fast-bc5cdr-no-lists", data=data / "bc5cdr" / "train.jsonl.gz")
-    bare = namelore.load(work / "fast-bc5cdr-no-lists")
+    bare = namelore.load(corpora.default_model(data, work, "bc5cdr", with_lists=False)[0])
     print(f"With every list removed: F1 {f1(tagger, gold):.1f}; trained without lists: {f1(bare, gold):.1f}")
 
 

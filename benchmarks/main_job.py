@@ -1,11 +1,11 @@
 """The default `fast` model beside spaCy: F1, training time, tagging speed and memory.
 
-Finished training runs are kept in --work. Speeds are measured anew each time, in CPU seconds on one core.
+Finished training runs are kept in --work. Speeds are measured anew each time, in CPU seconds on one core, with the
+two taking turns. `bundled` is the bundled model on news, and needs en_core_web_sm.
 """
 
 import gzip
 import json
-import logging
 import re
 import statistics
 import time
@@ -14,7 +14,7 @@ from itertools import accumulate, chain
 import corpora
 import spacy
 import spacy_peer
-from corpora import f1
+from corpora import f1, spread
 from measuring import measure
 
 import namelore
@@ -22,6 +22,7 @@ from namelore import Document, Entity
 
 PEERS = {"bc5cdr": ("ner", 10), "genia": ("spancat", 8), "nsurl": ("ner", 8)}
 RAW = {"en": ["raw/biomedical", "raw/english"], "fa": ["nsurl/raw-news"]}
+RAW["news"] = ["measure/news/dev", "measure/news/test", "raw/en-wikinews", "raw/english", "raw/en-wikipedia"]
 WORDS = 2_000_000
 SHORT = {
     "en": "Aspirin eased the acute renal failure in rats that were given cisplatin for a week.",
@@ -48,40 +49,14 @@ def respaced(documents):
         )
 
 
-class Reached(Exception):
-    pass
-
-
-def seconds_to_reach(data, corpus, wanted):
-    """CPU seconds of a default run with dev, from reading the files to its first logged F1 above `wanted`."""
-
-    class Watcher(logging.Handler):
-        def emit(self, record):
-            if getattr(record, "f1", 0) >= wanted:
-                raise Reached
-
-    log, watcher, began = logging.getLogger("namelore"), Watcher(), time.process_time()
-    log.setLevel(logging.INFO)
-    log.addHandler(watcher)
-    try:
-        namelore.train(
-            data / corpus / "train.jsonl.gz",
-            dev=data / corpus / "dev.jsonl.gz",
-            names=corpora.lists(data, corpus),
-        )
-    except Reached:
-        return time.process_time() - began
-    finally:
-        log.removeHandler(watcher)
-
-
-def raw_file(data, work, lang):
+def raw_file(data, work, kind):
     """A file of WORDS words of raw text, and its exact count."""
-    path, count = work / f"raw-{lang}.jsonl", 0
-    with path.open("wb") as stream:
-        for line in chain.from_iterable(gzip.open(data / f"{name}.jsonl.gz") for name in RAW[lang]):  # noqa: SIM115
-            stream.write(line)
-            if (count := count + len(json.loads(line)["text"].split())) >= WORDS:
+    path, count = work / f"raw-{kind}.jsonl", 0
+    with path.open("w", encoding="utf-8") as stream:
+        for line in chain.from_iterable(gzip.open(data / f"{name}.jsonl.gz") for name in RAW[kind]):  # noqa: SIM115
+            text = json.loads(line)["text"]
+            stream.write(json.dumps({"text": text}, ensure_ascii=False) + "\n")
+            if (count := count + len(text.split())) >= WORDS:
                 break
     return path, count
 
@@ -95,63 +70,95 @@ def milliseconds(tag, text):
     return 1000 * statistics.median(times)
 
 
-def accuracy(given, corpus):
-    data, work, lang = given.data, given.work, corpora.LANG[corpus]
-    folder, record = corpora.default_model(data, work, corpus)
-    peer = corpora.kept(
-        work / f"spacy-{corpus}" / "result.json",
-        lambda: spacy_peer.train(data / corpus, work / f"spacy-{corpus}", lang, *PEERS[corpus]),
+def listed_names(data, corpus):
+    for label, path in (each.split("=") for each in corpora.lists(data, corpus)):
+        with gzip.open(path, "rt", encoding="utf-8-sig") as lines:
+            yield from ((line.split("\t")[0].strip(), label) for line in lines)
+
+
+def peer_scores(data, work, corpus):
+    folder = work / f"spacy-{corpus}"
+    plain = corpora.kept(
+        folder / "result.json",
+        lambda: spacy_peer.train(data / corpus, folder, corpora.LANG[corpus], *PEERS[corpus]),
         spacy_peer.FINGERPRINT,
     )
-    best = max(peer["curve"], key=lambda point: point["dev_f1"])
-    reached = corpora.kept(
-        work / f"reach-{corpus}.json", lambda: seconds_to_reach(data, corpus, best["dev_f1"])
+    ruled = corpora.kept(
+        folder / "ruler.json",
+        lambda: spacy_peer.with_ruler(data / corpus, folder, listed_names(data, corpus)),
+        spacy_peer.FINGERPRINT,
     )
-    tagger, gold = namelore.load(folder), corpora.read(data, corpus, given.split)
-    report = namelore.evaluate(gold, tagger)
-    print(
-        f"{corpus}: {given.split} F1 {100 * report.f1:.1f}, respaced {f1(tagger, list(respaced(gold))):.1f}",
-        end="",
-    )
-    print(f", spaCy's test F1 {100 * peer['test_f1']:.1f}; calibration error {report.calibration.error:.3f}")
-    print(
-        f"  trained in {record['cpu_seconds']:.0f} CPU s; spaCy's best dev F1, {100 * best['dev_f1']:.1f},",
-        end="",
-    )
-    print(f" reached in {reached and round(reached)} against its {best['cpu_seconds']:.0f}", flush=True)
+    best = max(plain["curve"], key=lambda point: point["dev_f1"])
+    print(f"  spaCy: test F1 {100 * plain['test_f1']:.1f}, after {best['cpu_seconds']:.0f} CPU s;", end="")
+    print(f" with the lists in a ruler {ruled['set_up']}, {100 * ruled['test_f1']:.1f}", flush=True)
 
 
-def speed(given, corpus, peer_speeds):
-    lang, folder = corpora.LANG[corpus], given.work / f"fast-{corpus}"
-    peer = given.work / ("spacy-nsurl" if lang == "fa" else "spacy-bc5cdr")
-    (path, words), output = raw_file(given.data, given.work, lang), given.work / "tagged.jsonl"
-    command = ("-m", "namelore", "tag", "-m", folder, "--workers", 1)
-    measure(*command, "-i", given.data / corpus / "dev.jsonl.gz", "-o", output)  # Compiles, on a new install.
-    seconds, _, memory = measure(*command, "-i", path, "-o", output)
-    if lang not in peer_speeds:
-        peer_speeds[lang] = spacy_peer.words_per_second(peer, path, output, given.peer_share)
-    print(f"{corpus}: {words / seconds:,.0f} words/s in {memory:.0f} MB, start-up included;", end="")
-    print(f" spaCy {peer_speeds[lang]:,.0f}: {words / seconds / peer_speeds[lang]:.1f} times")
-    own, other = (
-        milliseconds(namelore.load(folder).tag, SHORT[lang]),
-        milliseconds(spacy.load(peer), SHORT[lang]),
+def accuracy(given, corpus):
+    gold = corpora.read(given.data, corpus, given.split)
+    for with_lists in (True, False):
+        rows = []
+        for seed in range(given.seeds if with_lists else 1):
+            folder, record = corpora.default_model(given.data, given.work, corpus, seed, with_lists)
+            tagger = namelore.load(folder)
+            report = namelore.evaluate(gold, tagger)
+            rows += [
+                (
+                    100 * report.f1,
+                    f1(tagger, list(respaced(gold))),
+                    report.calibration.error,
+                    record["cpu_seconds"],
+                )
+            ]
+        plain, spaced, error, seconds = zip(*rows, strict=True)
+        print(
+            f"{corpus}, {'with' if with_lists else 'without'} lists: {given.split} F1 {spread(plain)}", end=""
+        )
+        print(f", respaced {spread(spaced)}, calibration error {spread(error, '.3f')}", end="")
+        print(f", trained in {spread(seconds, '.0f')} CPU s", flush=True)
+    peer_scores(given.data, given.work, corpus)
+
+
+def speed(given, corpus):
+    """The peer has no ruler, which would only slow it. On flat English it is the small pipeline, its fastest."""
+    lang, output = corpora.LANG.get(corpus, "en"), given.work / "tagged.jsonl"
+    folder = corpora.default_model(given.data, given.work, corpus)[0] if corpus in PEERS else None
+    is_small = corpus in ("bundled", "bc5cdr")
+    peer = (
+        spacy.load("en_core_web_sm", enable=["ner"])
+        if is_small
+        else spacy.load(given.work / f"spacy-{corpus}")
     )
-    answer = min(measure(*command, SHORT[lang])[1] for _ in range(3))
+    path, words = raw_file(given.data, given.work, lang if folder else "news")
+    command = ("-m", "namelore", "tag", *(["-m", folder] if folder else []), "--workers", 1)
+    measure(*command, "-i", path, "-o", output)  # Compiles, on a new install.
+    rows = []
+    for _ in range(given.runs):
+        seconds, _, memory = measure(*command, "-i", path, "-o", output)
+        other = spacy_peer.words_per_second(peer, path, output, given.peer_share)
+        rows += [(words / seconds, other, words / seconds / other, memory, measure(*command, SHORT[lang])[1])]
+    own, other, ratio, memory, answer = zip(*rows, strict=True)
     print(
-        f"  one sentence: {own:.2f} ms, spaCy {other:.2f}; the command answers in {answer:.2f} s", flush=True
+        f"{corpus}: {spread(own, ',.0f')} words/s in {spread(memory, '.0f')} MB, start-up included;", end=""
+    )
+    print(f" spaCy {spread(other, ',.0f')}: {spread(ratio)} times")
+    own, other = milliseconds(namelore.load(folder).tag, SHORT[lang]), milliseconds(peer, SHORT[lang])
+    print(
+        f"  one sentence: {own:.2f} ms, spaCy {other:.2f}; the command: {spread(answer, '.2f')} s", flush=True
     )
 
 
 if __name__ == "__main__":
     options = corpora.parser(__doc__)
-    options.add_argument("--corpus", action="append", choices=list(PEERS))
+    options.add_argument("--corpus", action="append", choices=[*PEERS, "bundled"])
     options.add_argument("--only", choices=["accuracy", "speed"])
+    options.add_argument("--seeds", type=int, default=3, help="of the models with lists")
+    options.add_argument("--runs", type=int, default=3, help="of each speed")
     options.add_argument(
         "--peer-share", type=float, default=1, help="time spaCy on this share of the records"
     )
-    given, peer_speeds = options.parse_args(), {}
-    for corpus in given.corpus or PEERS:
-        if given.only != "speed":
+    given = options.parse_args()
+    for corpus in given.corpus or [*PEERS, "bundled"]:
+        if given.only != "speed" and corpus in PEERS:
             accuracy(given, corpus)
         if given.only != "accuracy":
-            speed(given, corpus, peer_speeds)
+            speed(given, corpus)

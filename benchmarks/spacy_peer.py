@@ -1,4 +1,4 @@
-"""spaCy's default networks, as the peer of the other benchmarks."""
+"""spaCy's default networks, as the peer of the other benchmarks. English ones get en_core_web_lg's vectors."""
 
 import gzip
 import json
@@ -6,13 +6,15 @@ import random
 import re
 import sys
 import time
-from itertools import islice
+from copy import deepcopy
+from itertools import islice, product
 
 import fingerprints
 import spacy
 from spacy.training import Example
 
 FINGERPRINT = fingerprints.of_peer("spacy", __file__)
+VECTORS = "en_core_web_lg"
 
 
 def read_paragraphs(path):
@@ -45,15 +47,23 @@ def score(nlp, paragraphs):
     return 2 * right / total
 
 
-def train(corpus, output, lang, component, epochs, few=None):
+def train(corpus, output, lang, component, epochs, few=None, seed=0):
     """Keep the epoch that is best on dev. CPU time leaves out the scoring of dev.
 
     Given a `few` paragraphs to use for the training split, 300 of dev pick the epoch.
     """
-    spacy.util.fix_random_seed(0)
+    spacy.util.fix_random_seed(seed)
     nlp = spacy.blank(lang)
     sizes = {"@misc": "spacy.ngram_suggester.v1", "sizes": [1, 2, 3, 4, 5, 6]}
-    nlp.add_pipe(component, config={"suggester": sizes} if component == "spancat" else {})
+    config = {"suggester": sizes} if component == "spancat" else {}
+    if lang == "en":
+        nlp.vocab.vectors = spacy.load(VECTORS, enable=[]).vocab.vectors
+        config["model"] = deepcopy(nlp.get_factory_meta(component).default_config["model"])
+        encoder = config["model"]["tok2vec"]
+        encoder.get("embed", encoder)[
+            "include_static_vectors" if "embed" in encoder else "pretrained_vectors"
+        ] = True
+    nlp.add_pipe(component, config=config)
     examples = [make_example(nlp, *pair) for pair in few or read_paragraphs(corpus / "train.jsonl.gz")]
     dev = list(read_paragraphs(corpus / "dev.jsonl.gz"))[:: 15 if few else 1]
     optimiser = nlp.initialize(lambda: examples)
@@ -72,13 +82,47 @@ def train(corpus, output, lang, component, epochs, few=None):
     return {"version": spacy.__version__, "curve": curve, "test_f1": test_f1}
 
 
-def words_per_second(folder, source, output, share):
+def with_ruler(corpus, folder, names):
+    """The test F1 with the (name, label) pairs in a ruler, set up in the way that is best on dev.
+
+    It goes before or after the network, minds case or not, and leaves out names of under four characters.
+    Names with a word that the corpus lacks cannot match, and are left out to save time.
+    """
+    dev, test = (list(read_paragraphs(corpus / f"{split}.jsonl.gz")) for split in ("dev", "test"))
+    words = set(re.findall(r"\w+", " ".join(text for text, _ in dev + test).lower()))
+    labels, nlp = {label for _, gold in dev for *_, label in gold}, spacy.load(folder)
+    patterns = [
+        {"pattern": name, "label": label}
+        for name, label in names
+        if label in labels and len(name) > 3 and words.issuperset(re.findall(r"\w+", name.lower()))
+    ]
+    is_flat = nlp.has_pipe("ner")
+    settings = {} if is_flat else {"spans_key": "sc", "overwrite": False}
+
+    def ruled(paragraphs, place, attribute):
+        config = settings | {"phrase_matcher_attr": attribute}
+        ruler = nlp.add_pipe(
+            "entity_ruler" if is_flat else "span_ruler", "ruler", config=config, **{place: True}
+        )
+        with nlp.select_pipes(enable=[]):
+            ruler.add_patterns(patterns)
+        result = score(nlp, paragraphs)
+        nlp.remove_pipe("ruler")
+        return result
+
+    ways = product(["first", "last"] if is_flat else ["last"], ["ORTH", "LOWER"])
+    best = max(ways, key=lambda way: ruled(dev[::3], *way))
+    return {"set_up": best, "test_f1": ruled(test, *best)}
+
+
+def words_per_second(nlp, source, output, share):
     """File to file on one core, in batches of 64, over an even share of the records. Loading is free."""
-    nlp, words, began = spacy.load(folder), 0, time.process_time()
+    words, began = 0, time.process_time()
     with source.open(encoding="utf-8") as lines, output.open("w", encoding="utf-8") as stream:
         texts = (json.loads(line)["text"] for line in islice(lines, 0, None, round(1 / share)))
         for document in nlp.pipe(texts, batch_size=64):
-            entities = [{"start": e.start_char, "end": e.end_char, "label": e.label_} for e in document.ents]
+            spans = document.spans.get("sc", document.ents)
+            entities = [{"start": e.start_char, "end": e.end_char, "label": e.label_} for e in spans]
             stream.write(json.dumps({"text": (text := document.text), "entities": entities}) + "\n")
             words += len(text.split())
     return words / (time.process_time() - began)

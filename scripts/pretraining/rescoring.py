@@ -31,7 +31,8 @@ from namelore.training.simulated_lists import SIZES
 from . import lists
 from .corpora import LABELS, SHOWN, WHOLE_DOCUMENTS, read
 
-WORD = re.compile(r"[^\W\d_]{3,}")
+WORD = re.compile(r"([^\W\d_]{3,})")
+FIRM_ENDINGS = (" Inc", " Ltd", " Group", " Corporation", " Holdings", " Systems", " Bank", " Airlines")
 NOTHING = MatchFeatures(*np.empty((4, 0), np.int64))
 
 
@@ -86,22 +87,26 @@ def renamed(documents, data):
     """The documents as if they were about unknown people and firms.
 
     The rare words of their names are replaced, each by the same word throughout a document. Most of the new
-    words are from names of any label, and the rest are ordinary words.
+    words are from names of any label, and the rest are ordinary words. Some people become firms, with their
+    surname for a short form: news speaks of a firm as of a person, and the held-out text has few such.
     """
     draw, spread = Random(0), Counter(word for each in documents for word in set(WORD.findall(each.text)))
     names = [name for own in lists.names_by_label(data).values() for name in draw.sample(own, 3_000)]
     choices = [word for name in names for word in WORD.findall(name) if word.istitle() and word not in spread]
-    choices += draw.choices(
-        [word.title() for word in spread if word.islower() and spread[word] > 4], k=len(choices) // 3
-    )
+    common = [word.title() for word, count in spread.items() if word.islower() and count > 4]
+    choices += draw.choices(common, k=len(choices) // 4)
     for each in documents:
         new, pieces, reached = defaultdict(lambda: draw.choice(choices)), [], 0
+        people = [each.text[e.start : e.end].split() for e in each.entities if e.label == "PER"]
+        firms = {words[-1] for words in people if len(words) > 1 and len(words[-1]) % 3 == 0}
         for e in each.entities:
-            name = WORD.sub(
-                lambda word, new=new: word[0] if spread[word[0]] > 4 or word[0].islower() else new[word[0]],
-                each.text[e.start : e.end],
-            )
-            pieces += [each.text[reached : e.start], Document(name, [Entity(0, len(name), "", e.label)])]
+            name, label = each.text[e.start : e.end], e.label
+            if label == "PER" and name.split()[-1] in firms:
+                name, label = new[name.split()[-1]] + draw.choice(FIRM_ENDINGS) * (" " in name), "ORG"
+            else:
+                rare = {word for word in WORD.findall(name) if spread[word] <= 4 and not word.islower()}
+                name = "".join(new[part] if part in rare else part for part in WORD.split(name))
+            pieces += [each.text[reached : e.start], Document(name, [Entity(0, len(name), "", label)])]
             reached = e.end
         yield joined([*pieces, each.text[reached:]])
 
@@ -131,7 +136,7 @@ def a_vote():
     """
     hidden, output = adjuster = new_adjuster(document.FEATURES)
     hidden[:, :2], hidden[-1, :2], output[:2] = 0, 10, (1, -1)  # The first unit less the second is linear.
-    hidden[[3, 4, 6, 10, 11, 12], 0] = 2.0, -0.8, -1.0, 2.0, 1.2, -0.7
+    hidden[[3, 4, 6, 10, 11, 12], 0] = 2.0, -0.8, -1.0, 2.0, 2.4, -1.0
     return adjuster
 
 
@@ -164,7 +169,7 @@ def with_rescorer(tagger, held_out, data, work):
     other = namelore.load(work / "skills").model
     skills = Trial(other, read([postings / "dev.jsonl.gz", postings / "test.jsonl.gz"]), other.labels)
 
-    unseen = Trial(model, list(renamed(documents[::2], data)), SHOWN, plain.rescorer.calibration)
+    unseen = Trial(model, list(renamed(documents, data)), SHOWN, plain.rescorer.calibration)
 
     trials = plain, unseen, lower, upper, skills
     real = [
@@ -173,10 +178,14 @@ def with_rescorer(tagger, held_out, data, work):
     ]
     made_up = [simulated_cases(t.text, t.rescorer, t.score, SIZES, random, t.is_shown) for t in trials]
     cases = [sampled(each, 30_000, random) for each in real]
-    cases += [sampled(each, 5_000, random) for own in made_up for each in own]
+    for own in made_up:  # The real lists say more about large ones.
+        cases += [
+            sampled(c, 1_000 if size > 10_000 else 5_000, random) for size, c in zip(SIZES, own, strict=True)
+        ]
+    in_documents = [sampled(t.document_cases(), 3_000 if t is unseen else 30_000, random) for t in trials]
     rescorer = plain.rescorer._replace(
         lists=fit_adjuster(new_adjuster(added_names.FEATURES), cases, 10.0, 120),
-        document=fit_adjuster(a_vote(), [trial.document_cases() for trial in trials], 80.0, 60),
+        document=fit_adjuster(a_vote(), in_documents, 300.0, 60),
     )
     tuned = tune(
         plain.dataset, lambda *_: rescorer(*plain.text[:2], plain.raw(NO_SPANS), None, plain.is_shown)

@@ -36,6 +36,9 @@ LARGEST_COPY = 256 << 20
 """A file of up to so many bytes is read into memory, where nothing done to the file can harm it. A larger
 one is mapped, so that processes share it, except on Windows, where a mapped file cannot be replaced."""
 
+_PACKAGE = Path(__file__).parents[1]
+"""The package's own files are mapped whatever their size, since an installer replaces them whole."""
+
 _LARGEST_AT_ONCE = 16 << 20
 """The appendices of a larger file are read at their first use, except on Windows."""
 
@@ -108,13 +111,14 @@ def reading_from(files: Mapping[Path, IO[bytes]]) -> Iterator[None]:
 class _Source:
     """An open file, which stays the same file if another is saved over it."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes], is_bundled: bool) -> None:
         self._stream, self._lock = os.fdopen(os.dup(stream.fileno()), "rb", 0), threading.Lock()
         self.size = os.fstat(stream.fileno()).st_size
+        self._is_mapped = (is_bundled or self.size > LARGEST_COPY) and sys.platform != "win32"
         self.close = weakref.finalize(self, self._stream.close)
 
     def read(self, start: int, size: int) -> memoryview:
-        if self.size > LARGEST_COPY and sys.platform != "win32":
+        if self._is_mapped:
             return memoryview(mmap.mmap(self._stream.fileno(), 0, access=mmap.ACCESS_COPY))[
                 start : start + size
             ]
@@ -156,7 +160,7 @@ def read_arrays(path: FilePath, remedy: str) -> tuple[dict[str, Any], Arrays]:
     if opened is None and not Path(path).is_file():
         raise NameloreError(f"{path}: missing or damaged. {remedy}")
     with nullcontext(opened) if opened else Path(path).open("rb") as stream:
-        source = _Source(stream)
+        source = _Source(stream, Path(path).is_relative_to(_PACKAGE))
     at = source.size
     with suppress(*_MALFORMED, struct.error):  # The checksum below tells what is wrong.
         length = _NUMBER.unpack_from(source.read(_BODY, _NUMBER.size))[0]

@@ -15,7 +15,7 @@ from namelore.text.tokens import LOWER, PARAGRAPH, TITLE, Tokens
 
 FEATURES = 20
 LIKELY = 0.2
-"""The least probability of a candidate whose string is looked for."""
+"""The least probability of a candidate whose string is looked for. Its short forms need a half."""
 _LONGEST = 8
 """In tokens. A longer string is not looked for."""
 _WHOLE, _ENDING, _BEGINNING = range(3)
@@ -62,7 +62,7 @@ def _strings(tokens: Tokens, spans: Ints, best: Floats) -> tuple[Ints, Ints]:
         start, end = spans[row, 0], spans[row, 1]
         while tokens.text_firsts[text + 1] <= start:
             text += 1
-        forms = 0 if best[row] < LIKELY else min(end - start + (end - start > 1), 4)
+        forms = min(end - start + (end - start > 1), 4) if best[row] >= 0.5 else (best[row] >= LIKELY) * 1
         for form in range(forms):
             low, high = end - 1 if form == 1 else start, start + 1 if form == 2 else end - (form == 3)
             is_word = tokens.cases[low] != LOWER and tokens.ends[high - 1] - tokens.starts[low] > 1
@@ -175,19 +175,25 @@ def _describe(
             favourite, support = (label, weight) if weight > support else (favourite, support)
             total, same_total = total + own[label], same_total + (same[label] - own[label]) / others
             longer_total = max(longer_total, longer)
+        surest = vote[_LOG_ODDS + case, :labels].max() / same[labels]
+        doubt = 1 / (1 + np.exp(6 * (surest - 0.75)))  # Near 0 for a string that the model knows well.
         first_choice = likeliest_labels[row] if row >= 0 else favourite
         for choice in range(1 if first_choice == favourite else 2):
             label, values = favourite if choice else first_choice, features[count]
             pairs[count, 0], pairs[count, 1] = at, label
             values[0], values[1], values[2] = log_odds(own[label]), log_odds(total), row < 0
-            values[3], values[4] = 2 * (same[label] - own[label]) / others, 2 * same_total
-            values[5] = (vote[_LOG_ODDS + case, label] - values[0]) / others if same[labels] > 1 else 0
+            worth = 1 - 0.7 * longer_total * doubt  # Bare mentions err together, so a longer name says more.
+            values[3], values[4] = 2 * worth * (same[label] - own[label]) / others, 2 * worth * same_total
+            values[5] = (
+                worth * (vote[_LOG_ODDS + case, label] - values[0]) / others if same[labels] > 1 else 0
+            )
             values[6], values[7] = same[labels] > 1, min(np.log(same[labels]), 3)
             values[8], values[9] = 2 * other[label] / max(other[labels], 1), other[labels] > 0
-            values[10], values[11], values[12] = 2 * ending[label], 2 * beginning[label], 2 * longer_total
+            values[10], values[11] = 2 * doubt * ending[label], 2 * doubt * beginning[label]
+            values[12] = 2 * doubt * longer_total
             values[13], values[14], values[15] = case, tokens.cases[start] > TITLE, opens_sentence[start]
             values[16] = min(end - start, 3) - 1
-            values[17] = np.log(tokens.ends[end - 1] - tokens.starts[start]) - 2
+            values[17] = surest
             values[18], _, values[19] = commonness(tokens.keys, start, end, frequencies)
             count += 1
     return pairs[:count], features[:count]

@@ -208,6 +208,21 @@ def propose(
 
 
 @kernel
+def discount_unproposed(probabilities: Floats, spans: Ints, edges: Floats, floor: float) -> None:
+    """Scale down the probabilities of forced spans, by how far their proposal score is below `floor`.
+
+    The classifier learns almost only from proposed spans, so it is too sure of others.
+    """
+    for span in range(len(spans)):
+        start, end, continuing = spans[span, 0], spans[span, 1], 1.0
+        for token in range(start, end - 1):
+            continuing = min(continuing, float(edges[token, 2]))
+        factor = min(float(edges[start, 0]) * continuing * float(edges[end - 1, 1]) / floor, 1.0)
+        for label in range(probabilities.shape[1]):
+            probabilities[span, label] *= factor
+
+
+@kernel
 def _span_bags(
     spans: Ints, state_rows: Ints, layout: Array, matches: MatchFeatures, first_width_row: int
 ) -> tuple[Ints, Ints, Floats, Ints, Ints, Floats]:

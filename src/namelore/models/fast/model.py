@@ -17,7 +17,15 @@ from namelore.features.windows import bounds_of, each_window, windows
 from namelore.features.word_cache import WordCache, WordCachePool
 from namelore.features.words import Lexicon, describe_words, known_features
 from namelore.models.base import Model, ModelData
-from namelore.models.fast.indexing import gate, neighbours, propose, span_bags, spread_edges, token_bags
+from namelore.models.fast.indexing import (
+    discount_unproposed,
+    gate,
+    neighbours,
+    propose,
+    span_bags,
+    spread_edges,
+    token_bags,
+)
 from namelore.models.fast.settings import FastConfig
 from namelore.models.onnx_graphs import Graph
 from namelore.text.tokens import PARAGRAPH, Tokens
@@ -110,7 +118,10 @@ class FastModel(Model):
         covered, exact = span_bags(spans, rows, layout, matches, channels)
         regions = sum_bags(states, *covered).reshape(len(spans), -1)
         [probabilities] = self._spans(regions, sum_bags(self.data.arrays["weights.span_rows"], *exact))
-        return Candidates(spans, np.ascontiguousarray(probabilities[:, :-1]))
+        probabilities = np.ascontiguousarray(probabilities[:, :-1])
+        if len(forced) and self.rescorer:
+            discount_unproposed(probabilities, spans, edges, PROPOSAL_FLOOR)
+        return Candidates(spans, probabilities)
 
     def _encode_words(self, tokens: Tokens, which: Ints) -> Floats:
         features = known_features(describe_words(tokens, which, self._lexicon), self.vocabulary)

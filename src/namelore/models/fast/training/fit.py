@@ -23,6 +23,7 @@ from namelore.features.vectors import vectors_of
 from namelore.features.word_frequencies import count_frequencies, highest
 from namelore.models.fast.indexing import (
     GATE_BIAS,
+    discount_unproposed,
     gate,
     neighbours,
     propose,
@@ -79,6 +80,8 @@ class ForwardPass(NamedTuple):
     states: Tensor
     edges: Tensor
     """For each active token, the logits of starting, ending and continuing a name."""
+    edge_probabilities: Floats
+    """The same for every token, as `propose` takes them."""
     spans: Ints
     logits: Tensor
 
@@ -204,7 +207,13 @@ class FastLearner(Learner):
         regions = sum_rows(states, covered).view(len(spans), 3 * states.shape[1])
         logits = network.spans(regions, sum_rows(network.span_rows, exact))
         return ForwardPass(
-            every[:-1, 0] + GATE_BIAS, order[: active - 1], states[:-1], edges[:-1], spans, logits
+            every[:-1, 0] + GATE_BIAS,
+            order[: active - 1],
+            states[:-1],
+            edges[:-1],
+            probabilities,
+            spans,
+            logits,
         )
 
     def loss(self, batch: Batch) -> Tensor:
@@ -254,7 +263,9 @@ class FastLearner(Learner):
 
     def candidates(self, batch: Batch, asked: Ints = NO_SPANS) -> Candidates:
         output = self(batch, asked)
-        return Candidates(output.spans, output.logits.softmax(1)[:, :-1].contiguous().cpu().numpy())
+        probabilities = output.logits.softmax(1)[:, :-1].contiguous().cpu().numpy()
+        discount_unproposed(probabilities, output.spans, output.edge_probabilities, PROPOSAL_FLOOR)
+        return Candidates(output.spans, probabilities)
 
     @torch.no_grad()
     def export(self) -> dict[str, Array]:
