@@ -9,6 +9,7 @@ import socket
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -114,3 +115,20 @@ def test_a_catalogue_that_changes_daily(follow, tmp_path):
     assert ids == [[["P-1"]], [["P-2"], ["S-1"]]]
     last = re.sub(r'"link_score":(1.0|0.9\d*)', '"link_score":1.0', output.splitlines()[-1])
     assert f"```json\n{last}\n```" in guide
+    assert f"```json\n{output.splitlines()[-1]}\n```" in guide
+
+
+def test_from_a_company_list_to_a_table_of_tickers(follow, tmp_path):
+    for name in ("companies.csv", "news.csv"):
+        shutil.copy(Path(__file__).parents[2] / "examples" / name, tmp_path)
+
+    guide, output = follow("tickers.md", {})
+
+    with (tmp_path / "mentions.csv").open(encoding="utf-8-sig", newline="") as table:
+        rows = [
+            f"| {r['date']} | {r['entity']} | {r['listed']} | {r['ids']} |" for r in csv.DictReader(table)
+        ]
+    assert rows == [line for line in guide.splitlines() if line.startswith("| 2026")]
+    counts, *links = output.splitlines()
+    assert "('CRVN', 2)" in counts
+    assert [json.loads(line)["entities"][0]["ids"] for line in links] == [["NWF"], ["KSTA"]]
