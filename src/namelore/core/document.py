@@ -46,8 +46,11 @@ class Entity(msgspec.Struct, gc=False, omit_defaults=True):
     text: str
     label: str
     score: float | None = None
+    """The probability that this is an entity of this label."""
     listed: bool | None = None
+    """Whether one of the user's lists has the name, or a variant of it, under this label."""
     ids: list[str] | None = None
+    """The IDs that it is linked to, best first. Empty when no entry is likely enough."""
     why: dict[str, Any] | None = None
     """With `explain`: the list entries behind the entity, its score without them, and its link."""
     page: int | None = None

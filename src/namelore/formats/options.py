@@ -43,9 +43,13 @@ class ReadOptions:
     list_format: str | None = None
     """The format of name lists. By default it is recognised from the file."""
     name_column: str | None = None
+    """The column of a list that holds the names. By default the columns are recognised."""
     label_column: str | None = None
+    """The column of a list that holds the labels."""
     id_column: str | None = None
+    """The column of a list that holds the IDs, or "none"."""
     weight_column: str | None = None
+    """The column that ranks a name's IDs, or "none"."""
     sheet: str | None = None
     """The sheet of a workbook that has several."""
     alias_column: str | None = None
@@ -55,7 +59,7 @@ class ReadOptions:
     list_header: str | None = None
     """"yes" or "no": whether a list's first row is a header. By default that is recognised."""
     per_file: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
-    """Settings for some files only: {"old.csv": {"encoding": "cp1252"}}. See `closeness` for the keys."""
+    """Settings for some files only, by path, file name or label: {"old.csv": {"encoding": "cp1252"}}."""
 
     def for_file(self, path: FilePath, scopes: Sequence[str] = (TEXTS,)) -> "ReadOptions":
         """These options with the settings of `per_file` that cover a file. The closest key wins."""

@@ -37,10 +37,15 @@ class Mining:
     """Which mentions count. Lengths are in tokens."""
 
     shortest: int = 5
+    """Sentences of fewer tokens are left out."""
     longest: int = 150
+    """Sentences of more tokens are left out."""
     word_confidence: float = 0.8
+    """The least confidence of a mention's words, which is its score."""
     sentence_confidence: float = 0.8
+    """The least sum of its sentence's word confidences, over its length or 10 if that is more."""
     min_count: int = 1
+    """The fewest mentions of a name."""
 
     def __post_init__(self) -> None:
         for name, value in (("word", self.word_confidence), ("sentence", self.sentence_confidence)):

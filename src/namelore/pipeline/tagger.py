@@ -96,6 +96,7 @@ class Tagger:
         return ordered_map(work, batched(texts), self.workers or min(usable_cores(), MOST_THREADS))
 
     def tag(self, text: str | Document) -> Document:
+        """Tag one text."""
         return self.tag_batch([text])[0]
 
     def pipe(self, texts: Iterable[str | Document]) -> Iterator[Document]:

@@ -22,15 +22,20 @@ class Report:
     gold: Gold
     predicted: Found
     labels: dict[str, Counts]
+    """By label, the counts of exact spans."""
     word_labels: dict[str, Counts]
+    """By label, the counts of words."""
     splits: dict[str, Counts]
     """Whichever are known of listed and unlisted, seen and unseen, outer and inner."""
     intervals: Intervals | None
+    """Bootstrap confidence intervals."""
     comparison: Comparison | None
+    """With `versus`: the paired comparison."""
     mistakes: list[Mistake]
     curve: dict[float, Counts]
     """By threshold, rising."""
     calibration: Reliability | None
+    """How well the scores agree with how often they are right."""
     notes: list[str]
     """What was merged, left out or read in another way."""
     linking: LinkScores | None = None

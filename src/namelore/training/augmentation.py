@@ -29,7 +29,7 @@ class Augmentation:
     swap_listed: Chance | None = None
     """The probability that a mention gives way to a name from a list. By default, more with less gold."""
     swap_seen: Chance | None = None
-    """The probability that it gives way to another mention. By default, likewise."""
+    """The probability that a mention gives way to another mention. By default, more with less gold."""
     hide_match: Chance = 0.1
     """The probability that a list match is hidden."""
     hide_memory: Chance = 0.2
@@ -39,8 +39,9 @@ class Augmentation:
     edit: Chance = 0.1
     """The share of sentences that get simulated list edits."""
     wrong_common: Chance = 0.08
-    """In those, the probability that a common word is listed by mistake."""
+    """In such a sentence, the probability that a common word is listed by mistake."""
     wrong_rare: Chance = 0.005
+    """The same for a rare word."""
     join: Chance = 0.3
     """The probability that a sentence shares a paragraph with the one before."""
 

@@ -26,18 +26,23 @@ class Schedule:
     """The section `[schedule]` of a network's configuration."""
 
     epochs: Epochs | None = None
-    """By default, `passes` for half a million labelled tokens, and more for fewer."""
+    """Passes over the labelled text. By default they follow from `passes`."""
     passes: Annotated[float, Meta(gt=0, le=100)] = 12.0
+    """Without `epochs`: the passes over half a million labelled tokens. A smaller corpus gets more."""
     batch: Count | None = None
     """Tokens in a step. By default, more for a larger corpus."""
     rate: Rate = 4e-3
     """AdamW's learning rate. Muon's is twice that."""
     decay: Chance = 0.05
+    """The weight decay."""
     clip: Annotated[float, Meta(gt=0)] | None = None
+    """The largest norm of the gradient."""
     checks: tuple[Chance, ...] = (0.125, 0.25, 0.5)
     """The shares of training after which dev text is scored, for the log."""
     threads: Count = 1
-    """On a CPU. Small networks gain nothing from more, and a fixed count makes a seed repeat anywhere."""
+    """Threads on a CPU. Small networks gain nothing from more, and a fixed count makes a seed repeat. With an
+    encoder the default is all cores.
+    """
 
     def plan(self, dataset: Dataset) -> tuple[int, int]:
         """(steps, batch). Silver text is plentiful and says less, so it is passed over only a few times."""

@@ -44,21 +44,29 @@ _INITIAL_ACCUMULATOR = 0.03
 @dataclass(frozen=True)
 class CrfSettings:
     features: Literal["default", "paper"] = "default"
+    """The feature set: "default", or "paper" for that of Zafarian and Asghari (2019)."""
     order: Literal[1, 2] = 1
+    """How many earlier tags a tag depends on: 1 or 2."""
     decoding: Decoding = "marginal"
+    """"marginal" keeps the spans that reach the tuned threshold, and "viterbi" the best path."""
     epochs: Epochs | None = None
-    """By default, fewer for a larger corpus."""
+    """Passes over the text. By default 6 for a million tokens, and more for fewer."""
     batch: Annotated[int, Meta(gt=0)] = 400
     """Tokens in a step."""
     rate: Rate = 0.06
+    """Adagrad's first learning rate, which falls to 0."""
     forget: Annotated[float, Meta(ge=0, le=1000)] = 1.0
+    """A feature met in n blocks of 1,000 tokens is hidden with probability forget / (forget + n)."""
     dropout: Share = 0.4
+    """The probability that any feature is hidden in a step."""
     prune: Amount = 0.03
     """A feature whose weights are all smaller is left out of the model."""
     trust: Annotated[float, Meta(ge=0, le=50)] = 4.0
     """What a name added after training adds to the log-odds of each of its tokens."""
     spelling: bool = False
-    """Add character n-grams and shapes to the paper's features. The default ones have them."""
+    """Add character n-grams, shape, length and last letter to the paper's features, which then want a `rate`
+    of 0.15. The default features have them.
+    """
 
 
 PAPER = CrfSettings("paper", order=2, decoding="viterbi", rate=0.4, forget=0.0, dropout=0.0)

@@ -14,6 +14,7 @@ class CrawlSettings:
     hosts: Sequence[str] = ()
     """Hosts to allow besides those of the start URLs, with the port if it is not the usual one."""
     categories: Sequence[str] = ()
+    """An article is saved only if it has one of these categories."""
     include: Sequence[str] = ()
     """Regular expressions. An article is saved only if one is found in its URL."""
     exclude: Sequence[str] = ()
@@ -31,6 +32,7 @@ class CrawlSettings:
     delay: float = 1.0
     """Seconds between a host's answer and the next request to it."""
     timeout: float = 60.0
+    """The seconds to wait for an answer."""
     user_agent: str = "namelore"
 
     def __post_init__(self) -> None:

@@ -32,12 +32,15 @@ class WikipediaSettings:
     types: Sequence[FilePath] = ()
     """Title tables, each `FILE` or `LABEL=FILE`."""
     wikidata: FilePath | None = None
+    """A Wikidata JSON dump, whose classes give the labels."""
     site: str | None = None
     """The wiki's name in Wikidata, such as `enwiki`, where the dump's header lacks it."""
     mapping: FilePath = ACE
+    """A TOML file that maps classes, infoboxes and categories to labels."""
     titles: bool = False
     """Count each article's own title as a link to it."""
     min_count: int = 1
+    """The fewest links of a name."""
     min_share: float = 0.0
     """The least share of an anchor's links that must point at pages with the row's label."""
     workers: int | None = None

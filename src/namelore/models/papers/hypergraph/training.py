@@ -29,7 +29,9 @@ from namelore.training.neural.dropout import Dropout
 @dataclass(frozen=True)
 class HypergraphSettings(SentenceSettings):
     hidden: Size = 128
+    """The width of each direction of the word BiLSTM."""
     span_hidden: Size = 48
+    """The width of each direction of the span BiLSTM."""
     false_alarm: Amount = 1.0
     """The softmax margin for opening a mention where the gold has none."""
     miss: Amount = 1.5

@@ -30,6 +30,7 @@ from namelore.training.inputs import TrainOptions
 @dataclass(frozen=True)
 class ChainSettings(SentenceSettings):
     hidden: Size = 100
+    """The width of each direction of the BiLSTM."""
 
 
 def settings_of(options: TrainOptions) -> ChainSettings:

@@ -35,8 +35,11 @@ from namelore.training.neural.dropout import Dropout
 @dataclass(frozen=True)
 class TransitionSettings(SentenceSettings):
     tree: Size = 96
+    """The width of a tree's vector."""
     hidden: Size = 128
+    """The width of the stack and buffer LSTMs."""
     history: Size = 24
+    """The width of the LSTM over past actions."""
 
 
 def settings_of(options: TrainOptions) -> TransitionSettings:

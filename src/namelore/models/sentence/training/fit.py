@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 MAX_SPAN_LIMIT = 100
 NO_AUGMENTATION = Augmentation(swap_listed=0, swap_seen=0, edit=0, join=0)
 """The papers' models learn from the training sentences unchanged."""
-_UNUSED_AUGMENTATION = {"join", "forget", "forget_any"}
+UNUSED_AUGMENTATION = {"join", "forget", "forget_any"}
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,13 @@ class SentenceSettings:
     """What every sentence network has. Each adds its `network`."""
 
     longest: Annotated[int, msgspec.Meta(ge=1, le=MAX_SPAN_LIMIT)] = 6
-    """The span limit, in tokens."""
+    """The span limit, in tokens, up to 100. `lstm-crf` and `transition` find names of any length."""
     coverage: Chance = 0.0
     """Raise the limit until it covers this share of the training mentions."""
     matches: bool = False
-    """Show the network the list matches, and the label prior."""
+    """Show the network the list matches, and how each string was labelled in training."""
     dropout: Share = 0.4
+    """Dropout on each token's input."""
     words: Words = Words()
     encoder: EncoderSettings = EncoderSettings()
     noise: Augmentation = NO_AUGMENTATION
@@ -201,7 +202,7 @@ def configure_sentence_model(options: TrainOptions, defaults: Settings) -> Setti
     has_encoder = options.encoder or settings.encoder.always
     if "encoder" in options.config and not has_encoder:
         raise NameloreError("The configuration has an [encoder] section. Name the encoder with --encoder.")
-    if unused := sorted(_UNUSED_AUGMENTATION & options.config.get("noise", {}).keys()):
+    if unused := sorted(UNUSED_AUGMENTATION & options.config.get("noise", {}).keys()):
         raise NameloreError(f'--arch {options.arch} has no use for "noise.{unused[0]}". Leave it out.')
     # With no sentences joined, a batch's paragraphs are its sentences.
     noise = replace(settings.noise, join=0)

@@ -28,11 +28,15 @@ _MATCH_WIDTH = 32
 @dataclass(frozen=True)
 class Words:
     embedding: Size = 64
-    """Pretrained vectors or an encoder bring their own width."""
+    """The width of a word's embedding. Pretrained vectors or an encoder bring their own."""
     letter: Size = 24
+    """The width of a character's embedding."""
     letter_hidden: Size = 32
+    """The width of each direction of the character BiLSTM."""
     vectors: str | None = None
-    """A word2vec or GloVe text file."""
+    """A word2vec or GloVe text file, which may be gzipped. The model keeps its first 200,000 words and those
+    of the training text. An encoder excludes it.
+    """
     forget: Amount = 1.0
     """In training, a word seen n times is read as unknown with probability forget / (forget + n)."""
 

@@ -28,13 +28,15 @@ class ChatSettings:
     """The section `[teacher]` of a configuration."""
 
     calls: Count = 500
-    """The most passages to ask about."""
+    """The most passages to ask about. `--teacher-calls` overrides it."""
     parallel: Annotated[int, Meta(ge=1, le=64)] = 4
+    """How many calls are made at once."""
     retries: Annotated[int, Meta(ge=0, le=100)] = 6
+    """How often a failed call is tried again."""
     timeout: Annotated[float, Meta(gt=0)] = 300
-    """In seconds, for one call."""
+    """The seconds that one call may take."""
     answer_tokens: Count = 4000
-    """The longest answer, reasoning included."""
+    """The longest answer in tokens, reasoning included."""
 
 
 class UnusableAnswer(Exception):

@@ -31,7 +31,7 @@ _IGNORED = -100
 class RegionSettings(SentenceSettings):
     network: RegionShape = RegionShape()
     enhanced: bool = False
-    """Whether it has the gazetteer network."""
+    """Whether it has the gazetteer network, whose settings are under `[gazetteer]`."""
     gazetteer: GazetteerSettings = GazetteerSettings()
 
 

@@ -18,12 +18,15 @@ from namelore.training.schedule import Schedule
 class GazetteerSettings:
     words: Words = Words(embedding=32, letter_hidden=48, forget=0.5)
     hidden: Size = 48
+    """The width of each direction of its BiLSTM."""
     utterance: Size = 48
+    """The width of a name's vector, u in the paper."""
     dropout: Share = 0.1
+    """Dropout on each token's input."""
     most_names: Annotated[int, msgspec.Meta(ge=1)] = 100_000
-    """Longer lists are sampled, each label getting an equal share, and short names a larger one."""
+    """Longer lists are sampled: each label gets an equal share, and a name of n tokens has weight 1/n³."""
     negatives: Amount = 0.3
-    """Strings in no list, for each name."""
+    """Strings in no list, for each name. 0 is equation 5 as printed."""
     frozen: bool = True
     """Whether its weights are frozen while the span network is trained."""
     schedule: Schedule = Schedule(rate=8e-3, clip=5.0)

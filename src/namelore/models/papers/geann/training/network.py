@@ -17,11 +17,15 @@ from namelore.training.neural.dropout import Dropout
 @dataclass(frozen=True)
 class RegionShape:
     hidden: Size = 128
-    """Of each direction of the BiLSTM."""
+    """The width of each direction of the BiLSTM."""
     region: Size = 96
+    """The width of a span's vector, s in the paper."""
     classifier: Size = 64
+    """The width of the classifier's hidden layer."""
     attention: bool = True
+    """Whether a span attends to its context (equations 2 and 3)."""
     dropout: Share = 0.25
+    """Dropout on the BiLSTM's states and on a span's vector."""
 
 
 class RegionEncoder(nn.Module):
