@@ -1,14 +1,15 @@
-"""Every command and its Python call, on a small input, a large one and ten times that: CPU time and peak memory.
+"""Every command and its Python call, on a small input and a large one: CPU time and peak memory.
 
 Each run is a process of its own on one core, start-up included, and is stopped after two minutes. The inputs are
 those of made_up.py, and the models learn from a few hundred of its sentences. Inputs, models and finished runs
-are kept in --work until the code changes. Nothing is fetched but the encoder; `crawl` and `serve` stay on this machine's loopback.
+are kept in --work until the code changes. Nothing is fetched but the encoder; `crawl`, `serve` and `annotate` stay on this machine's loopback.
 """
 
 import argparse
 import json
 import os
 import re
+import secrets
 import shlex
 import socket
 import subprocess
@@ -18,6 +19,7 @@ import time
 from functools import cache
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 from pathlib import Path
 from shutil import rmtree
 from string import Template
@@ -34,7 +36,7 @@ class Job(NamedTuple):
     name: str
     input: str
     large: int
-    command: str
+    command: str | None
     call: str | None
 
 
@@ -43,7 +45,8 @@ INPUTS = {
     "names": (".tsv", "names"), "dump": (".xml", "pages"), "unbroken": (".txt", "characters"),
     "single_words": (".jsonl", "records"), "chinese": (".jsonl", "characters"),
     "all_listed": (".txt", "characters"), "site": (None, "pages"), "requests": (None, "requests"),
-    "strings": (None, "names"),
+    "strings": (None, "names"), "long_page": (".html", "words"), "pdf": (".pdf", "words"),
+    "docx": (".docx", "words"), "payees": (".txt", "names"),
 }  # fmt: skip
 WORDS = {
     "fast": 200_000, "crf": 200_000, "lstm-crf": 10_000, "exhaustive": 10_000, "ann": 5_000, "geann": 2_000,
@@ -59,31 +62,37 @@ MODELS = {arch.replace("-", "_"): f"--arch {arch} --data $few --config $brief" f
 }
 CONFIGS = {"brief": "schedule = {epochs = 4, threads = 1}\n"}
 CONFIGS["brief_geann"] = CONFIGS["brief"] + "gazetteer = {most_names = 1000, schedule = {epochs = 1}}\n"
-PUBLIC = r"\b(load|train|evaluate|suggest|guess|mine|build_index|audit_lists|\w+_documents|ReadOptions)\("
+TOKEN = secrets.token_hex()
+PUBLIC = r"\b(load|train|evaluate|suggest|guess|mine|build_index|audit_lists|tag_column|\w+_documents|ReadOptions)\("
 
 
-def tagging(name, input, large, model="$model_fast", explain=False):
-    names = ["$list"] if model == "lookup" else []
-    command = (
-        f"tag -m {model} -i $input -o out.jsonl --workers 1"
-        + " --names $list" * len(names)
-        + " --explain" * explain
-    )
-    tagger = f"load('{model}', {names}, workers=1, explain={explain})"
+def tagging(name, input, large, model="$model_fast", option="", keyword="", output="out.jsonl"):
+    """`option` is one more for the command, and `keyword` the same for `load`."""
+    command = f"tag -i $input -o {output} --workers 1 {option}" + (f" -m {model}" if model else "")
+    tagger = f"load({model!r}, workers=1, {keyword})"
     return Job(
-        name, input, large, command, f"write_documents({tagger}.pipe(read_documents('$input')), 'out.jsonl')"
+        name, input, large, command, f"write_documents({tagger}.pipe(read_documents('$input')), '{output}')"
     )
 
 
 JOBS = [
     *(tagging(f"`tag`, {arch}", "raw", words, f"$model_{arch.replace('-', '_')}") for arch, words in WORDS.items()),
-    tagging("`tag`, lookup", "raw", 200_000, "lookup"),
-    tagging("`tag --explain`", "raw", 50_000, explain=True),
+    tagging("`tag`, bundled model", "raw", 200_000, None),
+    tagging("`tag`, lookup", "raw", 200_000, "lookup", "--names $list", "names='$list'"),
+    tagging("`tag --explain`", "raw", 50_000, option="--explain", keyword="explain=True"),
+    tagging("`tag --pattern`", "raw", 200_000, option="--pattern 'X=[bd]a[a-z]+u'", keyword="patterns={'X': '[bd]a[a-z]+u'}"),
+    tagging("`tag`, HTML", "long_page", 100_000),
+    tagging("`tag`, PDF", "pdf", 100_000),
+    tagging("`tag`, DOCX", "docx", 100_000),
+    tagging("`tag`, to Parquet", "raw", 200_000, output="out.parquet"),
+    Job("`tag_column`, pandas", "raw", 200_000, None, "import pandas; tag_column(load('$model_fast', workers=1), pandas.read_json('$input', lines=True).text)"),
     tagging("`tag`, no sentence break", "unbroken", 5_000_000),
     tagging("`tag`, one-word records", "single_words", 100_000),
     tagging("`tag`, Chinese", "chinese", 200_000),
     tagging("`tag`, every word listed", "all_listed", 1_000_000),
     tagging("`tag`, 100 labels", "gold100", 100_000, "$model_wide"),
+    Job("`link`, entities", "gold", 100_000, "link -i $input --names $list -o out.jsonl --workers 1", "write_documents(load('lookup', '$list', workers=1).link(read_documents('$input')), 'out.jsonl')"),
+    Job("`link`, strings", "payees", 20_000, "link -i $input --names $list -o out.jsonl --workers 1", "write_documents(load('lookup', '$list', workers=1).link(open('$input').read().splitlines()), 'out.jsonl')"),
     Job("`train`, fast", "gold", 4_000, "train --data $input --names $list -o out", "train('$input', names=['$list'], output='out')"),
     Job("`train`, crf", "gold", 20_000, "train --arch crf --data $input --names $list -o out", "train('$input', arch='crf', names=['$list'], output='out')"),
     Job("`evaluate -m`", "gold", 50_000, "evaluate $input -m $model_fast --workers 1", "evaluate('$input', '$model_fast', workers=1).to_dict()"),
@@ -97,7 +106,8 @@ JOBS = [
     Job("`names mine`", "raw", 100_000, "names mine -m $model_fast --raw $input -o out.tsv --workers 1", "mine('$input', '$model_fast', output='out.tsv', workers=1)"),
     Job("`names wikipedia`", "dump", 1_000, "names wikipedia $input -o out.tsv --workers 1", "from namelore.harvest.wikipedia import *; write_wikipedia_names('$input', 'out.tsv', WikipediaSettings(workers=1))"),
     Job("`crawl`", "site", 50, "crawl $input --delay 0 -o out.jsonl", "from namelore.harvest.crawl import *; crawl('$input', 'out.jsonl', CrawlSettings(delay=0))"),
-    Job("`serve`", "requests", 300, "serve -m $model_fast --edits out.sqlite --port $input", None),
+    Job("`serve`", "requests", 300, "serve -m $model_fast --edits out.sqlite --port $port", None),
+    Job("`annotate`, to its first passage", "raw", 200_000, "annotate --raw $input -m $model_fast -o out.jsonl --port $port", None),
 ]  # fmt: skip
 
 
@@ -122,8 +132,8 @@ def site_port():
     return server.server_port
 
 
-def send_requests(port, count):
-    """One sentence after another, once the server is up."""
+def send_requests(port, path, bodies):
+    """One after another, once the server is up."""
     connection, deadline = HTTPConnection("127.0.0.1", port), time.monotonic() + 120
     while connection.sock is None:
         try:
@@ -132,9 +142,9 @@ def send_requests(port, count):
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.1)
-    for _, (text, _) in zip(range(count), made_up.sentences(8), strict=False):
-        connection.request("POST", "/tag", json.dumps({"text": text}), {"Content-Type": "application/json"})
-        assert "entities" in json.loads(connection.getresponse().read())
+    for body in bodies:
+        connection.request("POST", path, json.dumps(body), {"Authorization": f"Bearer {TOKEN}"})
+        assert b'"entities"' in connection.getresponse().read()
 
 
 class Bench:
@@ -147,8 +157,11 @@ class Bench:
     def file(self, kind, size):
         path = self.work / f"{kind}-{size}{INPUTS[kind][0]}"
         if not path.exists():
-            with (draft := self.work / "draft").open("w", encoding="utf-8") as stream:
-                stream.writelines(getattr(made_up, kind)(size))
+            draft = self.work / "draft"
+            if save := getattr(made_up, f"save_{kind}", None):
+                save(size, draft)
+            else:
+                draft.write_text("".join(getattr(made_up, kind)(size)), encoding="utf-8")
             draft.rename(path)
         return path
 
@@ -184,26 +197,31 @@ class Bench:
             return measure(*arguments, meanwhile=meanwhile, cwd=self.scratch, stderr=notes)
 
     def time(self, job, size, call):
-        if job.input == "requests":
+        if "$port" in (job.command or ""):
             with socket.create_server(("127.0.0.1", 0)) as probe:
                 port = probe.getsockname()[1]
-            return self.run(job.command, port, meanwhile=lambda: send_requests(port, size))
+            command = job.command.replace("$port", str(port))
+            if job.input == "requests":
+                bodies = [{"text": text} for text, _ in islice(made_up.sentences(8), size)]
+                return self.run(command, "", meanwhile=lambda: send_requests(port, "/tag", bodies))
+            path = self.file(job.input, size)
+            return self.run(command, path, meanwhile=lambda: send_requests(port, "/passage", [{}]))
         if job.input == "site":
             return self.run(job.command, f"http://127.0.0.1:{site_port()}/{size}/0", call)
         if job.input == "strings":
             return self.run(job.command, shlex.join(map(made_up.name, range(size))), call)
         return self.run(job.command, self.file(job.input, size), call)
 
-    def usages(self, job, again):
+    def usages(self, job, times, again):
         """For each size, the usage of the command and of the call. None is a run that failed or was stopped."""
-        sizes = [max(job.large // 20, 1), job.large, 10 * job.large]
-        if again or job.name not in self.results:
-            if not job.name.startswith("`train`"):
-                self.attempt(job, sizes[0], None)  # Compiles, on a new install.
-            calls = [None, job.call] if job.call else [None]
-            self.results[job.name] = [[self.attempt(job, size, call) for call in calls] for size in sizes]
+        sizes, key = [max(job.large // 20, 1), times * job.large], f"{job.name} {times}"
+        if again or key not in self.results:
+            calls = [None] * bool(job.command) + [job.call] * bool(job.call)
+            if job.name != "`train`, fast":
+                self.attempt(job, sizes[0], calls[0])  # Compiles, on a new install.
+            self.results[key] = [[self.attempt(job, size, call) for call in calls] for size in sizes]
             self.record.write_text(json.dumps(self.results))
-        return self.results[job.name]
+        return self.results[key]
 
     def attempt(self, job, size, call):
         try:
@@ -221,22 +239,25 @@ if __name__ == "__main__":
     options.add_argument("--work", type=Path, default=Path("benchmarks/runs/every-command"))
     options.add_argument("--only", default="", metavar="REGEX", help="the rows whose name has this")
     options.add_argument("--again", action="store_true", help="measure rows that are finished too")
+    options.add_argument("--times", type=int, default=1, help="multiply the large inputs by this")
     options.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     given = options.parse_args()
     os.environ |= {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+    os.environ["NAMELORE_TOKEN"] = TOKEN
     os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"]))
     fingerprint = of_namelore(Path(made_up.__file__), Path(__file__), given.encoder, without=())
     bench = Bench(given.work.resolve() / fingerprint, given.encoder)
-    print("Each cell is the command / its Python call. Small is a twentieth of large.\n")
-    print(
-        "| Job | Large input | Small, s | Large, s | Ten times, s | Small, MB | Large, MB | Ten times, MB |"
-    )
-    print("|---" * 8 + "|")
+    print(f"Each cell is the command / its Python call. Large is {20 * given.times} times small.\n")
+    print("| Job | Large input | Small, s | Large, s | Small, MB | Large, MB |")
+    print("|---" * 6 + "|")
     for job in (job for job in JOBS if re.search(given.only, job.name)):
-        usages = bench.usages(job, given.again)
+        usages = bench.usages(job, given.times, given.again)
         cells = [
             " / ".join(f"{usage[part]:,.{digits}f}" if usage else "failed" for usage in pair)
             for part, digits in ((0, 1), (2, 0))
             for pair in usages
         ]
-        print(f"| {job.name} | {job.large:,} {INPUTS[job.input][1]} | {' | '.join(cells)} |", flush=True)
+        print(
+            f"| {job.name} | {given.times * job.large:,} {INPUTS[job.input][1]} | {' | '.join(cells)} |",
+            flush=True,
+        )

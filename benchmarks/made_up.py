@@ -1,11 +1,12 @@
 """Seeded inputs in a made-up language, to which no model or setting was tuned.
 
 Words and names follow Zipf's law, so the vocabulary grows with the text. A name has capitals and often follows
-a word that hints at its label. Each maker yields the text of an input of a given size.
+a word that hints at its label. Each maker yields the text of an input of a given size, or saves it.
 """
 
 import json
 import random
+import textwrap
 from itertools import islice
 
 _SYLLABLES = [first + vowel for first in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -105,6 +106,46 @@ def dump(pages):
             f"<revision><text>{{{{Infobox person\n| born = 1900}}}}\n{body}</text></revision></page>\n"
         )
     yield "</mediawiki>\n"
+
+
+def long_page(words):
+    yield "<html><head><title>Notes</title></head><body>"
+    yield from (f"<p>{text}</p>" for text in _texts(words, 9))
+    yield "</body></html>"
+
+
+def payees(count):
+    """Names to link, one a line. Half are listed, and a third have lost a letter."""
+    draw = random.Random(10)
+    for _ in range(count):
+        own = name(draw.randrange(40_000))
+        cut = draw.randrange(3 * len(own))
+        yield f"{own[:cut]}{own[cut + 1 :]}\n"
+
+
+def save_pdf(words, path):
+    from matplotlib import rc_context
+    from matplotlib.backends.backend_pdf import PdfPages
+    from matplotlib.figure import Figure
+
+    lines = iter(textwrap.wrap(" ".join(_texts(words, 11)), 90))
+    with (
+        rc_context({"pdf.use14corefonts": True, "font.family": "Helvetica", "font.weight": "medium"}),
+        PdfPages(path) as pdf,
+    ):
+        while page := "\n".join(islice(lines, 50)):
+            figure = Figure((8.3, 11.7))
+            figure.text(0.1, 0.1, page)
+            pdf.savefig(figure)
+
+
+def save_docx(words, path):
+    import docx
+
+    document = docx.Document()
+    for text in _texts(words, 12):
+        document.add_paragraph(text)
+    document.save(str(path))
 
 
 def web_page(number, pages):
