@@ -178,3 +178,9 @@ def test_the_page_never_replaces_an_input(cli, files):
     assert done.returncode == 1
     assert "would replace the input" in done.stderr
     assert files[1].read_bytes() == before
+
+
+def test_labels_reach_the_bundled_models_further_ones():
+    text = "The bridge was opened on 4 March 2021."
+    gold = [namelore.Document(text, [namelore.Entity(25, 37, text[25:37], "DATE")])]
+    assert (namelore.evaluate(gold).f1, namelore.evaluate(gold, labels="DATE").f1) == (0, 1)

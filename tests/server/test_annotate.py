@@ -204,3 +204,9 @@ def test_searches_take_arabic_and_persian_forms_of_a_letter_alike(annotate):
     ask(client, "/decide", **deciding(ask(client, "/passage")["passage"]))
     assert [each["id"] for each in ask(client, "/names/search", query="کیش")] == ["K"]
     assert [ask(client, "/earlier", query=query)["total"] for query in ("کیش", "قشم")] == [1, 0]
+
+
+def test_the_bundled_model_marks_a_label_that_it_knows_but_does_not_tag_by_default(annotate):
+    client = annotate("The bridge was opened on 4 March 2021.", model=None, labels=["date", "BRIDGE"])
+    marks = ask(client, "/passage")["passage"]["entities"]
+    assert [(mark["text"], mark["label"]) for mark in marks] == [("4 March 2021", "date")]

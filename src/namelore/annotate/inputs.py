@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from namelore.api.loading import load
+from namelore.api.loading import labels_to_load, load
 from namelore.api.records import check_options, read_records
 from namelore.core.document import Document
 from namelore.core.errors import NameloreError
@@ -73,7 +73,8 @@ def read_raw(inputs: AnnotationInputs) -> RawText:
 
 def first_tagger(inputs: AnnotationInputs, earlier: Sequence[Document]) -> tuple[Tagger, list[str]]:
     """The tagger that marks passages until one is trained, and the labels in the order of their keys."""
-    tagger = load(inputs.model, inputs.names, options=inputs.options)
+    shown = labels_to_load(inputs.model, inputs.labels)
+    tagger = load(inputs.model, inputs.names, labels=shown, options=inputs.options)
     used = [entity.label for document in earlier for entity in document.entities]
     listed = [source.label for source in tagger.names.snapshot().sources if source.policy != "never"]
     wanted = inputs.labels or (tagger.labels if inputs.model or not (used or listed) else listed)
@@ -81,7 +82,7 @@ def first_tagger(inputs: AnnotationInputs, earlier: Sequence[Document]) -> tuple
     labels = list(dict.fromkeys(spellings[label.casefold()] for label in [*wanted, *sorted(set(used))]))
     if not labels:
         raise NameloreError(f"-m {LOOKUP} has no labels. Give --labels A,B or --names LABEL=FILE.")
-    if inputs.model is None and spellings.keys().isdisjoint(map(str.casefold, tagger.channels.labels)):
+    if inputs.model is None and spellings.keys().isdisjoint(map(str.casefold, tagger.channels.shown)):
         # The bundled model has nothing to say about these labels, and its own would crowd out the lists'.
         tagger = Tagger(None, tagger.names, tagger.options)
     return tagger, labels

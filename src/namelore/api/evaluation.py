@@ -77,12 +77,11 @@ def evaluate(
 
     others = [each for each in (pred, versus_pred) if suffix(_name(each, "")) != ".jsonl"]
     check_options(options, [gold, train, *others], names, always, never)
-    key = Gold(
-        read_records(gold, options), [labels] if isinstance(labels, str) else labels, _name(gold, "gold")
-    )
+    labels = [labels] if isinstance(labels, str) else labels
+    key = Gold(read_records(gold, options), labels, _name(gold, "gold"))
 
     def open_model(chosen: FilePath | Tagger | None) -> Tagger:
-        return _open_model(chosen, names, options, workers, **settings)
+        return _open_model(chosen, names, options, workers, labels, **settings)
 
     if pred is None:
         system = _run(open_model(model), _name(model, "the model"), key)
@@ -120,15 +119,17 @@ def _open_model(
     names: Lists,
     options: ReadOptions,
     workers: int | None,
+    labels: Sequence[str] = (),
     **settings: Any,
 ) -> Tagger:
     if model is None or isinstance(model, str | os.PathLike):
         # Imported here because scoring a file needs none of the runtime, which is slow to import.
-        from namelore.api.loading import load
+        from namelore.api.loading import labels_to_load, load
 
         if model == "lookup" and not (names or settings.get("always")):
             raise NameloreError("lookup tags by lists alone, and none was given. Add --names LABEL=FILE.")
-        return load(model, names=names, options=options, workers=workers, **settings)
+        shown = labels_to_load(model, labels)
+        return load(model, names=names, labels=shown, options=options, workers=workers, **settings)
     if names or settings:
         raise NameloreError("A loaded tagger is scored as it is. Give lists and settings to `load` instead.")
     return model

@@ -77,6 +77,17 @@ def load(
     return tagger
 
 
+def labels_to_load(model: FilePath | None, wanted: Sequence[str]) -> list[str]:
+    """The `labels` with which `load` tags all that a model knows of `wanted`. Empty if it does so anyway."""
+    is_lookup = model is not None and os.fspath(model) == LOOKUP
+    data = read_model(BUNDLED if model is None else model).data if wanted and not is_lookup else None
+    if data is None:
+        return []
+    folded, channels = {label.casefold() for label in wanted}, data.metadata.channels
+    known = [label for label in channels.labels if label.casefold() in folded]
+    return [] if set(known).isdisjoint(channels.hidden) else known
+
+
 def _showing(data: ModelData, labels: Sequence[str]) -> ModelData:
     if not labels:
         return data

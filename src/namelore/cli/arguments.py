@@ -16,6 +16,12 @@ Model = Annotated[
 Names = Annotated[
     Several, option("--names", "LIST", "A list, as LABEL=FILE, a FILE with labels, or an index.")
 ]
+Labels = Annotated[
+    str | None,
+    option(
+        "--labels", "A,B", "The model's labels to tag. The bundled model has more than its default three."
+    ),
+]
 Always = Annotated[Several, option("--always", "LIST", "A list whose every match is tagged.")]
 Never = Annotated[Several, option("--never", "LIST", "A list whose names are never tagged.")]
 Overlap = Annotated[

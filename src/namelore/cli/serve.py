@@ -14,6 +14,7 @@ from namelore.formats.options import ReadOptions
 def serve(
     model: arguments.Model = None,
     names: arguments.Names = None,
+    labels: arguments.Labels = None,
     always: arguments.Always = None,
     never: arguments.Never = None,
     overlap: arguments.Overlap = None,
@@ -38,6 +39,6 @@ def serve(
 
     tagger = load(
         model, names or (), always=always or (), never=never or (), overlap=overlap, threshold=threshold,
-        match=match or "variants", link_threshold=link_threshold, options=options,
+        match=match or "variants", link_threshold=link_threshold, labels=labels or (), options=options,
     )  # fmt: skip
     serving.serve(tagger, edits, host, port, allowed_hosts or (), max_body)

@@ -27,12 +27,7 @@ def tag(
     output: Annotated[
         str | None, option("--output -o", "FILE", "Where to write, in the format of its suffix.")
     ] = None,
-    labels: Annotated[
-        str | None,
-        option(
-            "--labels", "A,B", "The model's labels to tag. The bundled model has more than its default three."
-        ),
-    ] = None,
+    labels: arguments.Labels = None,
     always: arguments.Always = None,
     never: arguments.Never = None,
     patterns: Annotated[

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _ANNOTATIONS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB")
 _DEFAULTS: dict[str, Any] = {
     "model": None, "names": [], "always": [], "never": [], "overlap": None, "threshold": None,
-    "spans_key": "sc", "overwrite_ents": False, "match": "variants", "link_threshold": None,
+    "spans_key": "sc", "overwrite_ents": False, "match": "variants", "link_threshold": None, "labels": [],
 }  # fmt: skip
 
 
@@ -40,6 +40,7 @@ def make_component(
     overwrite_ents: bool,
     match: Any,
     link_threshold: float | None,
+    labels: list[str],
 ) -> "Component":
     load = partial(
         _load,
@@ -51,6 +52,7 @@ def make_component(
         threshold=threshold,
         match=match,
         link_threshold=link_threshold,
+        labels=labels,
     )
     return Component(load, spans_key, overwrite_ents)
 

@@ -67,7 +67,7 @@ class FastSettings:
     layout: LayoutAugmentation = LayoutAugmentation()
     schedule: Schedule = Schedule()
     features: Count = MOST_FEATURES
-    """The most word features that get an embedding. The most widespread are kept."""
+    """The most word features that get an embedding, beside those that training begins with."""
     table_rate: Rate = 0.04
     """The learning rate of the word features' embeddings."""
 

@@ -33,13 +33,17 @@ class LayoutAugmentation:
     """The section `[layout]` of a configuration. Each value is a share of the paragraphs in training."""
 
     made_up: Chance = 0.12
-    """Lists, tables, signatures, markup and the like, for each real sentence. See `training/made_up.py`."""
+    """Made-up lists, tables, signatures, markup and the like, for each real sentence."""
     respace: Chance = 0.6
-    """Of those that a corpus has split into tokens, which are given ordinary spacing."""
+    """The share of tokenised paragraphs that are given ordinary spacing."""
     wrap: Chance = 0.15
+    """The share of paragraphs that are wrapped into lines."""
     lower: Chance = 0.04
+    """The share of paragraphs that are put in lower case."""
     upper: Chance = 0.02
+    """The share of paragraphs that are put in capitals."""
     title: Chance = 0.015
+    """The share of paragraphs in which every word gets a capital."""
 
 
 class LayoutBatcher(Batcher):
