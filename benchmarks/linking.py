@@ -1,17 +1,21 @@
 """Linking, beside TF-IDF (sparse_dot_topn), RapidFuzz and Gilda: accuracy, abstaining, raw text and speed.
 
-    pip install scikit-learn sparse_dot_topn rapidfuzz gilda
-    python benchmarks/linking.py DATA [--parts accuracy abstaining stocks bc5cdr speed]
+    pip install scikit-learn sparse_dot_topn rapidfuzz gilda ahocorasick-rs
+    python benchmarks/linking.py DATA [--parts accuracy abstaining stocks bc5cdr speed million]
 
 Accuracy is that of the first ID on gold spans whose ID is in the list. The peers have the list alone.
 """
 
 import csv
 import gzip
+import json
 import logging
 import random
+import subprocess
+import sys
 import time
 from collections import defaultdict
+from statistics import median
 
 import corpora
 import numpy as np
@@ -96,6 +100,8 @@ class Corpus:
         self.train, self.test = (
             corpora.read(self.folder.parent, name, split) for split in ("train", arguments.split)
         )
+        if arguments.with_dev:
+            self.train += corpora.read(self.folder.parent, name, "dev")
         self.gold = [entity for document in self.test for entity in document.entities]
         self.alone = namelore.load("lookup", self.index, workers=1)
 
@@ -270,25 +276,90 @@ def speed(arguments):
     for tagger in taggers:
         tagger.link("warming up")
     rates = {
-        "namelore": len(strings) / min(seconds(lambda own=own: list(own.link(strings))) for own in taggers)
+        "namelore": len(strings) / median(seconds(lambda own=own: list(own.link(strings))) for own in taggers)
     }
     rows = rows_of(corpus.folder) if arguments.peers else []
     for peer in arguments.peers:
         link, asked = PEERS[peer](rows), strings[:: 20 if peer == "RapidFuzz" else 1]
-        rates[peer] = len(asked) / min(seconds(lambda link=link, asked=asked: link(asked)) for _ in range(2))
+        rates[peer] = len(asked) / median(
+            seconds(lambda link=link, asked=asked: link(asked)) for _ in range(3)
+        )
     print(
         f"{len(strings):,} distinct strings, a CPU second:",
         ", ".join(f"{name} {rate:,.0f}" for name, rate in rates.items()),
     )
 
 
-PARTS = {part.__name__: part for part in (accuracy, abstaining, stocks, bc5cdr, speed)}
+MEMORY = """
+import sys, namelore
+def resident():
+    return int(next(line for line in open("/proc/self/status") if line.startswith("VmRSS")).split()[1]) / 1024
+def use(tagger):
+    tagger.tag("The Bank of Englnd (BoE) in London"), tagger.link("Bank of Englnd")
+    return tagger
+small = namelore.load("lookup")
+small.names.add("Bank of England", "X", "1")
+use(small)
+before, tagger = resident(), use(namelore.load("lookup", sys.argv[1]))
+print(resident() - before)
+"""
+
+
+def million(arguments):
+    """Lookup with a million names, without and with an ID for each, beside ahocorasick-rs."""
+    import ahocorasick_rs
+    from large_lists import peer_matches
+
+    names = [
+        " ".join(line.split())
+        for path in sorted((arguments.data / "names/en").iterdir())
+        for line in gzip.decompress(path.read_bytes()).decode("utf-8-sig").splitlines()
+        if line.strip()
+    ]
+    texts = [d.text for d in namelore.read_documents(arguments.data / "raw/english.jsonl.gz")]
+    automaton = ahocorasick_rs.AhoCorasick([name.lower() for name in names])
+    words = sum(len(text.split()) for text in texts)
+    peer = median(
+        seconds(lambda: sum(len(peer_matches(automaton, names, text)) for text in texts)) for _ in range(3)
+    )
+    print(f"{len(names):,} names, {words:,} words: ahocorasick-rs {words / peer:,.0f} words a CPU second")
+    for kind in ("without", "with"):
+        index = arguments.work / f"million-{kind}-ids.lore"
+        if not index.exists():
+            rows = (
+                {"name": name} | ({"id": f"Q{n}"} if kind == "with" else {}) for n, name in enumerate(names)
+            )
+            index.with_suffix(".jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+            namelore.build_index(f"X={index.with_suffix('.jsonl')}", index)
+
+        def load(index=index):
+            return namelore.load("lookup", index, overlap="all", workers=1)
+
+        def tag(tagger):
+            return seconds(lambda: sum(len(document.entities) for document in tagger.pipe(texts)))
+
+        list(load().pipe(texts[:200]))
+        opening = median(seconds(load) for _ in range(5))
+        runs = [(tag(tagger := load()), tag(tagger)) for _ in range(3)]
+        cold, warm = map(median, zip(*runs, strict=True))
+        memory = float(
+            subprocess.run([sys.executable, "-c", MEMORY, index], capture_output=True, check=True).stdout
+        )
+        print(
+            f"  {kind} IDs: {index.stat().st_size / 1e6:.0f} MB on disk, {memory:.0f} MB of memory, opens in {1000 * opening:.0f} ms; "
+            f"{peer / cold:.1f} times the peer's speed at first, and {peer / warm:.1f} in a second pass",
+            flush=True,
+        )
+
+
+PARTS = {part.__name__: part for part in (accuracy, abstaining, stocks, bc5cdr, speed, million)}
 
 if __name__ == "__main__":
     parser = corpora.parser(__doc__)
     parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=list(PARTS))
     parser.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
     parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=list(PEERS))
+    parser.add_argument("--with-dev", action="store_true", help="train the ranker on the dev split too")
     parser.add_argument("--arch", default="fast", help="of the BC5CDR model")
     given = parser.parse_args()
     logging.getLogger("namelore").setLevel(logging.ERROR)

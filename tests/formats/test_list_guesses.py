@@ -87,7 +87,7 @@ def test_a_list_says_what_it_took_and_left(save, notes):
     rows(save("a.csv", "Code,Term,Type,AKA,Count,Country\n1,Oslo,LOC,,5,NO\n"), None)
     [message] = notes.messages
     assert message.endswith(
-        "a.csv: name: 'Term'; label: 'Type'; ID: 'Code'; weight: 'Count'; aliases: 'AKA'; left: 'Country'."
+        "a.csv: name: 'Term'; label: 'Type'; ID: 'Code'; weight: 'Count'; aliases: 'AKA'; context: 'Country'."
     )
 
 

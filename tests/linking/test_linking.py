@@ -74,6 +74,7 @@ def marked(text):
         "|LOC:Athens=GR1| is warm",
         "|LOC:Athens=US1|, Ohio is warm",
         "|LOC:Athens=US1|, Ohio is warm, as |LOC:Athens=US1| always is",
+        "|LOC:Athens, Ohio=US1| is warm",
         "|LOC:Mt. Vernon=US3| and |LOC:Calif.=US4|",
         "|DISEASE:mitral stenosis=M1| (|DISEASE:MS=M1|: 12 patients)",
         "|DRUG:KX41=D3| (|DRUG:2-(4-pyridyl)-piperazine=D3|)",

@@ -6,7 +6,7 @@ import numpy as np
 
 from namelore.core.kernels import Array, Ints, kernel, mix, ranges
 from namelore.gazetteer.context import value_key
-from namelore.linking.candidates import ADDS_WORD, LACKS_WORD, OTHER_NUMBER, WHOLE
+from namelore.linking.candidates import ADDS_WORD, LACKS_WORD, OTHER_NUMBER, SET_APART, WHOLE
 from namelore.text import loose as ls
 from namelore.text.loose import LooseTokens, joined, loosen
 from namelore.text.tokens import CASELESS, INITIALS, LOWER, PARAGRAPH, Tokens
@@ -133,10 +133,11 @@ def text_evidence(tokens: Tokens, places: Places, options: Options) -> Array:
     after = between(places.ends, np.minimum(places.ends + _NEAR, beyonds))
     around = between(np.maximum(places.starts - _NEAR, firsts), places.ends)
     anywhere = rarest(tokens.text_firsts.searchsorted(starts, "right") - 1, keys, places.texts[mentions])
+    ending = between(np.maximum(places.ends - _NEAR, places.starts + 1), places.ends)
     whole = options.flags & WHOLE > 0
     evidence[:, IN_TEXT:_REPEATED] = np.stack(
         [
-            after * whole,
+            after * whole + ending * (options.flags & SET_APART > 0),  # "Athens, Ohio" may be one mention.
             around * whole,
             anywhere * whole,
             np.maximum(after, around) * ~whole,

@@ -8,7 +8,7 @@ log = logging.getLogger(__name__)
 
 MALFORMED = "malformed lines or records skipped"
 NAMED_IN_FULL = 10
-ROLES = ("sheet", "name", "label", "ID", "weight", "aliases", "left")
+ROLES = ("sheet", "name", "label", "ID", "weight", "aliases", "context", "left")
 
 
 class Notes:

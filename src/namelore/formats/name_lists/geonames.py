@@ -28,7 +28,8 @@ def entries(source: Input) -> Iterator[NameRow]:
     source.notes.took("name", "GeoNames' names and their variants")
     source.notes.took("ID", "geonameid")
     source.notes.took("weight", "any population")
-    source.notes.took("left", "the other fields, of which country and region are context")
+    source.notes.took("context", "any country and region")
+    source.notes.took("left", "the other fields")
     for line in source.tracked_lines():
         cells = line.split("\t")
         if _PLACE.fullmatch(line):

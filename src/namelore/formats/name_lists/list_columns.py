@@ -82,7 +82,8 @@ class Columns:
             if at is not None:
                 source.notes.took(role, self.title(at))
         source.notes.took("aliases", *map(self.title, self.aliases))
-        source.notes.took("left", *map(self.title, self.left))
+        source.notes.took("context", *map(self.title, self.context))
+        source.notes.took("left", *(self.title(at) for at in self.left if at not in self.context))
 
 
 def header_words(cell: str) -> str:
