@@ -156,6 +156,16 @@ def test_what_lookup_makes_of_abbreviations_and_ordinary_words(entries, text, ex
     assert ", ".join(f"{e.text}={e.ids[0]}" for e in tagger.tag(text).entities) == expected
 
 
+def test_a_model_is_shown_an_added_name_with_the_legal_form_that_follows_it():
+    def found(match):
+        tagger = namelore.load(match=match)
+        tagger.names.add("Orvane", "ORG", "C1")
+        return [(e.text, e.listed, e.ids) for e in tagger.tag("Shares of Orvane Corp rose.").entities]
+
+    assert found("variants") == [("Orvane Corp", True, ["C1"])]
+    assert found("exact") != found("variants")
+
+
 def test_explain_names_the_entry_and_the_reason(tagger):
     (entity,) = tagger.with_options(explain=True).tag("In Athens, Ohio").entities
     link = entity.why["link"]

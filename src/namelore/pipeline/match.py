@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.kernels import Flags, Ints, grown, kernel
-from namelore.decode.spans import Spans
+from namelore.decode.spans import Spans, span_codes
 from namelore.gazetteer.matching import Matches
+from namelore.gazetteer.variant_matching import RESPELT
 from namelore.pipeline.lookup import without_ordinary_words
 from namelore.pipeline.policies import EVERY_LABEL, ListPolicies
-from namelore.text.tokens import Tokens
+from namelore.text.loose import LooseTokens, legal_form_end, loosen
+from namelore.text.tokens import LOWER, Tokens
 
 
 class ListMatches(NamedTuple):
@@ -39,7 +41,35 @@ def match(tokens: Tokens, opens_sentence: Flags, policies: ListPolicies) -> List
     matches = policies.snapshot.match(tokens, opens_sentence, variants=policies.varies)
     if policies.checks_words.any():
         matches = without_ordinary_words(tokens, opens_sentence, matches, policies)
+    if policies.has_additions:
+        is_added_evidence = (policies.added_label >= 0) & ~policies.looked_up
+        matches = _with_legal_forms(tokens, matches, is_added_evidence & policies.varies)
     return ListMatches(matches, policies)
+
+
+def _with_legal_forms(tokens: Tokens, matches: Matches, is_wanted: Flags) -> Matches:
+    """Add "Orvane Corp" as a variant of a listed `Orvane`, or a model would take the match for a fragment.
+
+    `is_wanted` is by source.
+    """
+    own = matches.take(is_wanted[matches.sources] & (tokens.cases[matches.starts] > LOWER))
+    if not len(own.starts):
+        return matches
+    ends = _legal_form_ends(tokens, loosen(tokens), own.ends)
+    longer = own._replace(ends=ends, variants=own.variants | RESPELT).take(ends > own.ends)
+    codes = span_codes(longer.starts, longer.ends) * len(is_wanted) + longer.sources
+    known = span_codes(matches.starts, matches.ends) * len(is_wanted) + matches.sources
+    longer = longer.take(np.isin(codes, known, invert=True))
+    every = Matches(*map(np.concatenate, zip(matches, longer, strict=True)))
+    return every.take(np.lexsort((every.ends, every.starts)))
+
+
+@kernel
+def _legal_form_ends(tokens: Tokens, loose: LooseTokens, ends: Ints) -> Ints:
+    found = np.empty(len(ends), np.int64)
+    for at in range(len(ends)):
+        found[at] = legal_form_end(loose.hashes, loose.roles, tokens.cases, tokens.gaps, ends[at])
+    return found
 
 
 @kernel
