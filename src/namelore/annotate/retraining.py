@@ -1,5 +1,6 @@
 """Training in another process, so that the page never waits for it."""
 
+import gc
 import logging
 import os
 import threading
@@ -136,6 +137,7 @@ class Retrainer:
                 while request := self._next_request():
                     connection.send(request)
                     self._deliver(connection.recv())
+                    gc.collect()  # A model has cycles, and the command collects too seldom to free old ones.
             if not self._is_closed:
                 self._deliver("Training was stopped, perhaps for lack of memory. The next label restarts it.")
             with self._changed:
@@ -172,6 +174,7 @@ def _work(connection: Connection) -> None:
             trainer_for(TrainOptions(setup.arch))
         while True:
             connection.send(_retrain(setup, *connection.recv()))
+            gc.collect()
 
 
 def _retrain(setup: TrainingSetup, documents: list[Document], request: int) -> Retrained | str:

@@ -1,5 +1,6 @@
 """Starting `annotate`."""
 
+import gc
 import logging
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -34,6 +35,7 @@ def serve(inputs: AnnotationInputs, port: int) -> None:
         listener = stack.enter_context(listen("127.0.0.1", port, "--port"))
         session = stack.enter_context(closing(AnnotationSession(inputs)))
         warm_up(session.tagger)
+        gc.freeze()  # So that the collection after each new model is too short to hold up the page.
         for note in session.notes:
             log.warning("%s", note)
         log.info("Labels: %s. Each decision is kept in %s.", ", ".join(session.labels), inputs.output)
