@@ -34,6 +34,16 @@ def test_a_block_is_named_and_so_is_a_rival_label(tagger):
     ]
 
 
+def test_a_word_that_lookup_passes_over_is_explained_too(tagger):
+    tagger.names.add("Go", "SKILL", "S1")
+    assert reasons(tagger, "We write Go.") == []
+    refused = tagger.tag("We go to the Bank of Avalon.").fields["turned_down"]
+    assert [(each.text, each.ids, each.why["reason"]) for each in refused] == [
+        ("go", ["S1"], "ordinary_word"),
+        ("Avalon", [], "longer_name"),
+    ]
+
+
 def test_a_low_score_comes_with_the_threshold():
     gold = [Document("We met Mira at noon.", [Entity(7, 11, "Mira", "PER")]), Document("It is at rest.")]
     tagger = namelore.train(gold * 10, arch="crf").with_options(explain=True, threshold=0.99)

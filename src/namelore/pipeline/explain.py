@@ -13,8 +13,9 @@ from namelore.gazetteer.matching import Matches
 from namelore.models.base import Model
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.entities import build_entities
+from namelore.pipeline.match import ListMatches
 from namelore.pipeline.prediction import Prediction
-from namelore.pipeline.refusals import reasons
+from namelore.pipeline.refusals import ORDINARY_WORD, Refusal, reasons
 from namelore.pipeline.score import score_spans
 
 
@@ -39,18 +40,44 @@ def explain(
     groups = prediction.entities(True), build_entities(texts, tokens, refused, refused_links, listed)
     places, without = listed.entry_places(np.r_[links, refused_links]), _scores(model, both, unaided).tolist()
     for entity, own, score in zip(chain(*groups[0], *groups[1]), places, without, strict=True):
-        entries: list[dict[str, Any]] = [
-            {"name": entry.name, "label": entry.label, "list": entry.origin, "id": entry.id or None}
-            for place in own
-            for entry in policies.snapshot.entries(place)
-        ]
-        why = {"entries": entries, "score_without_lists": None if np.isnan(score) else round(score, 4)}
-        entity.why = why | (entity.why or {})
+        entity.why = _why(listed, own, score) | (entity.why or {})
     for entity, reason in zip(
         chain(*groups[1]), reasons(refused, refused_links, prediction, options), strict=True
     ):
-        entity.why = (entity.why or {}) | reason._asdict()
-        entity.ids = list(dict.fromkeys(entry["id"] for entry in entity.why["entries"] if entry["id"]))
+        _turn_down(entity, reason)
+    if policies.checks_words.any():
+        for own_refused, words in zip(groups[1], _ordinary_words(prediction), strict=True):
+            own_refused[:] = sorted([*own_refused, *words], key=lambda entity: entity.start)
+    return groups
+
+
+def _why(listed: ListMatches, places: tuple[int, ...], score_without_lists: float) -> dict[str, Any]:
+    entries = [
+        {"name": entry.name, "label": entry.label, "list": entry.origin, "id": entry.id or None}
+        for place in places
+        for entry in listed.policies.snapshot.entries(place)
+    ]
+    score = None if np.isnan(score_without_lists) else round(score_without_lists, 4)
+    return {"entries": entries, "score_without_lists": score}
+
+
+def _turn_down(entity: Entity, reason: Refusal) -> None:
+    entity.why = (entity.why or {}) | reason._asdict()
+    entity.ids = list(dict.fromkeys(entry["id"] for entry in entity.why["entries"] if entry["id"]))
+
+
+def _ordinary_words(prediction: Prediction) -> list[list[Entity]]:
+    """Each text's matches that lookup passed over, which the later stages never saw."""
+    tokens, policies = prediction.tokens, prediction.listed.policies
+    matches = policies.snapshot.match(tokens, prediction.opens_sentence, variants=policies.varies)
+    every, labels = ListMatches(matches, policies), policies.listed_label[matches.sources]
+    offered = Spans(matches.starts, matches.ends, labels, np.zeros(len(labels), np.float32))
+    is_first = (every.first_listing(offered) == np.arange(len(labels))) & (labels >= 0)
+    links = np.flatnonzero(is_first & (prediction.listed.first_listing(offered) < 0))
+    groups = build_entities(prediction.texts, tokens, offered.take(links), links, every)
+    for entity, places in zip(chain(*groups), every.entry_places(links), strict=True):
+        entity.why = _why(every, places, np.nan)
+        _turn_down(entity, ORDINARY_WORD)
     return groups
 
 

@@ -14,9 +14,12 @@ from namelore.pipeline.prediction import Prediction
 
 
 class Refusal(NamedTuple):
-    reason: Literal["blocked", "other_label", "longer_name", "overlap", "low_score"]
+    reason: Literal["blocked", "other_label", "longer_name", "overlap", "low_score", "ordinary_word"]
     detail: str
     """The same in words, with the list, entity or threshold that is to blame."""
+
+
+ORDINARY_WORD = Refusal("ordinary_word", "an ordinary word or part of a symbol here")
 
 
 def reasons(refused: Spans, links: Ints, prediction: Prediction, options: DecodeOptions) -> Iterator[Refusal]:
