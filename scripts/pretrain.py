@@ -4,6 +4,7 @@
 2. A first network learns from all labelled text, with a million listed names as evidence.
 3. It labels more raw text, and the bundled network learns from everything, without the lists.
 4. The rescorer and the threshold are fitted on documents that were held out.
+5. The weights for lists under new labels are fitted. `--only-new-labels` redoes just this, in --output.
 
 Each step keeps its result in the folder WORK, so a run that is stopped goes on from there. It needs the `dev`
 extra and spaCy's en_core_web_lg, and downloads dslim/bert-base-NER. The model card is
@@ -18,6 +19,7 @@ from pathlib import Path
 import msgspec
 from pretraining import corpora, everyday, lists, teachers
 from pretraining.corpora import CONLL, FEWNERD, LABELS, NAMES, ONTONOTES, OTHER, PLAIN, Corpus
+from pretraining.new_labels import with_new_labels
 from pretraining.pooled import fit_pooled
 from pretraining.rescoring import with_document_context, with_rescorer
 
@@ -104,11 +106,15 @@ def main():
     parser.add_argument("data", type=Path, help="holds english/, open/, raw/ and names/")
     parser.add_argument("work", type=Path)
     parser.add_argument("--output", type=Path, default=BUNDLED)
+    parser.add_argument("--only-new-labels", action="store_true")
     given = parser.parse_args()
     data, work = given.data, given.work
     work.mkdir(parents=True, exist_ok=True)
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("namelore").setLevel(logging.INFO)
+    if given.only_new_labels:
+        with_new_labels(namelore.load(given.output), data).save(given.output)
+        return
 
     others = {label: meaning for label, meaning in ONTONOTES.items() if label != "WORK"}
     others |= dict.fromkeys(
@@ -133,7 +139,7 @@ def main():
             lists.substitutes(names),
         ),
     )
-    with_rescorer(second, held_out, data, work).save(given.output)
+    with_new_labels(with_rescorer(second, held_out, data, work), data).save(given.output)
 
 
 if __name__ == "__main__":

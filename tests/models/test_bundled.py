@@ -117,7 +117,7 @@ def test_further_labels_are_tagged_only_on_request(tagger):
         namelore.load(labels=["PERSN"])
 
 
-def test_a_list_under_a_label_that_is_not_asked_for_is_looked_up(tagger):
+def test_a_list_gives_a_label_that_is_not_asked_for(tagger):
     tagger.names.add("garden hose", "PRODUCT")
     assert found(tagger, "Sell the garden hose.") == [("garden hose", "PRODUCT")]
     assert tagger.labels == ["LOC", "ORG", "PER", "PRODUCT"]

@@ -12,7 +12,6 @@ from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath
 from namelore.core.kernels import Floats
 from namelore.core.settings import configure
-from namelore.decode.spans import span_codes
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import Lists, open_lists
 from namelore.gazetteer.live import check_name
@@ -93,8 +92,5 @@ def _as_whole_texts(tagger: Tagger, strings: list[str]) -> Floats:
             f"{strings[widths.argmax()]!r:.60} has over {longest} tokens, the most that this model can "
             "judge. Use a geann model, or --names."
         )
-    spans, probabilities = score_spans(tagger.model, tokens, tokens.gaps == PARAGRAPH, listed, asked)
-    codes = span_codes(*spans.T)
-    order = np.argsort(codes)
-    found = probabilities[order[codes[order].searchsorted(span_codes(*asked.T))]]
+    found = score_spans(tagger.model, tokens, tokens.gaps == PARAGRAPH, listed, asked).of_spans(asked)
     return tagger.model.metadata.calibration(found.ravel()).reshape(found.shape)

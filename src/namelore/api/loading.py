@@ -73,7 +73,8 @@ def load(
         saved.ranker,
     )
     _check_labels(labels, tagger)
-    announce((source for index in added for source in index.sources), tagger.channels)
+    weighs_new_labels = bool(tagger.model and tagger.model.new_labels)
+    announce((source for index in added for source in index.sources), tagger.channels, weighs_new_labels)
     return tagger
 
 

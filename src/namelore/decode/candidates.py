@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.kernels import Flags, Floats, Ints, kernel
+from namelore.decode.spans import span_codes
 
 
 class Candidates(NamedTuple):
@@ -18,6 +19,12 @@ class Candidates(NamedTuple):
     def restricted(self, is_shown: Flags | None) -> "Candidates":
         """With no probability for the labels that are not shown. None shows them all."""
         return self if is_shown is None else Candidates(self.spans, self.probabilities * is_shown)
+
+    def of_spans(self, wanted: Ints) -> Floats:
+        """The probabilities of some rows of (start, end), which must be among the candidates."""
+        codes = span_codes(*self.spans.T)
+        order = np.argsort(codes)
+        return self.probabilities[order[codes[order].searchsorted(span_codes(*wanted.T))]]
 
 
 def join_candidates(parts: Iterable[Candidates]) -> Candidates:

@@ -2,19 +2,25 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from namelore.core.kernels import Array, Flags, Ints
+import numpy as np
+
+from namelore.core.kernels import Array, Flags, Floats, Ints
 from namelore.decode.candidates import Calibration, Candidates
 from namelore.decode.spans import Overlap
 from namelore.features.channels import Channels
 from namelore.features.label_prior import LabelPrior
 from namelore.features.matches import MatchFeatures
 from namelore.features.mined import MinedFeatures
+from namelore.features.subwords import SubwordTable
 from namelore.gazetteer.index import Index
+from namelore.rescoring.list_profile import WordKnowledge
+from namelore.rescoring.new_labels import NewLabelWeigher, new_label_weights_in
 from namelore.rescoring.rescorer import rescorer_in
 from namelore.text.characters import RULES_VERSION
-from namelore.text.tokens import Tokens
+from namelore.text.tokens import PARAGRAPH, Tokens
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,7 @@ class Model(ABC):
     uses_label_prior = True
     longest_asked: int | None = None
     """The most tokens in a span that it can score on request, if there is a limit."""
+    subwords: SubwordTable | None = None
 
     def __init__(self, data: ModelData) -> None:
         self.data, self.metadata, self.labels = data, data.metadata, data.metadata.channels.labels
@@ -63,6 +70,21 @@ class Model(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.data,)
+
+    @cached_property
+    def new_labels(self) -> NewLabelWeigher | None:
+        """What weighs lists under labels that it does not output. Without that, they are looked up."""
+        weights, rescorer = new_label_weights_in(self.data.arrays), self.rescorer
+        if not (weights and rescorer and self.subwords):
+            return None
+
+        def score_alone(names: Tokens) -> Floats:
+            opens, asked = names.gaps == PARAGRAPH, np.c_[names.text_firsts[:-1], names.text_firsts[1:]]
+            found = self.score(names, opens, self.label_prior.match(names, opens), asked)
+            return rescorer.calibrated(found).of_spans(asked)
+
+        knowledge = WordKnowledge(self.subwords, rescorer.frequencies, weights.probes)
+        return NewLabelWeigher(weights, knowledge, score_alone)
 
     @abstractmethod
     def score(self, tokens: Tokens, opens_sentence: Flags, matches: MatchFeatures, asked: Ints) -> Candidates:

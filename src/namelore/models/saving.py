@@ -19,7 +19,7 @@ from namelore.models.migrations import Files, migrate
 
 LOOKUP = "lookup"
 """The architecture of a folder that holds lists and no model."""
-_PARTS = ("subwords", "rescorer")
+_PARTS = ("subwords", "rescorer", "new_labels")
 """Arrays whose names begin so have a file of their own, which training can read alone."""
 
 

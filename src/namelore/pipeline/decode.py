@@ -37,10 +37,11 @@ def decode(
     Matches of patterns go first, then those tagged by lookup, then the candidates that reach the threshold,
     the likeliest first. Blocked spans are dropped, and so is one that clashes with a span already taken.
     """
-    proposals = [_looked_up(listed, options.overlap)] if listed.policies.has_lookup else []
+    proposals = [_looked_up(listed, options)] if listed.policies.has_lookup else []
     if len(candidates.spans):
         proposals.append(_likeliest(candidates, calibration, options.threshold))
-        if len(proposals) > 1 and options.overlap == "flat" and listed.policies.is_current:
+        is_unweighed = len(proposals) > 1 and listed.scores is None
+        if is_unweighed and options.overlap == "flat" and listed.policies.is_current:
             proposals[0] = _outside_people(proposals[0], proposals[1], listed)
     if options.patterns:
         proposals.insert(0, match_patterns(tokens, options.patterns, listed.policies.labels))
@@ -67,17 +68,23 @@ def settle_overlaps(spans: Spans, overlap: Overlap) -> Spans:
     return spans.take(order)
 
 
-def _looked_up(listed: ListMatches, overlap: Overlap) -> Spans:
-    """Matches that are tagged whatever the context: the longest first, then the heaviest."""
-    matches, policies = listed
+def _looked_up(listed: ListMatches, options: DecodeOptions) -> Spans:
+    """Matches that the lists alone propose, if they reach the threshold.
+
+    The longest come first, then the heaviest, then the likeliest.
+    """
+    matches, policies, scores = listed
     which = np.flatnonzero(policies.looked_up[matches.sources])
-    if overlap != "all":
+    if scores is not None:
+        which = which[scores[which] >= np.float64(options.threshold)]
+        which = which[(-scores[which]).argsort(kind="stable")]
+    if options.overlap != "all":
         ranks = [matches.starts[which], (matches.starts - matches.ends)[which]]
         if policies.snapshot.has_weights:
             ranks.insert(0, -policies.snapshot.weights(matches.places[which]))
         which = which[np.lexsort(ranks)]
     labels = policies.listed_label[matches.sources[which]]
-    return Spans(matches.starts[which], matches.ends[which], labels, np.ones(len(which), np.float32))
+    return Spans(matches.starts[which], matches.ends[which], labels, listed.scores_of(which))
 
 
 def _outside_people(looked_up: Spans, found: Spans, listed: ListMatches) -> Spans:

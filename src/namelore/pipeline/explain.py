@@ -24,7 +24,7 @@ def explain(
 ) -> tuple[list[list[Entity]], list[list[Entity]]]:
     """Each text's entities and its list matches that were turned down, all with `why` filled in."""
     texts, tokens, opens_sentence, listed, candidates, chosen, links = prediction
-    matches, policies = listed
+    matches, policies, _ = listed
     labels = policies.listed_label[matches.sources]
     offered = Spans(matches.starts, matches.ends, labels, np.zeros(len(labels), np.float32))
     is_refused = (listed.first_listing(offered) == np.arange(len(labels))) & (labels >= 0)
@@ -36,7 +36,9 @@ def explain(
     if len(both.starts):
         nothing = listed._replace(matches=Matches(*(column[:0] for column in matches)))
         unaided = score_spans(model, tokens, opens_sentence, nothing)
-    refused = refused._replace(scores=np.nan_to_num(_scores(model, refused, candidates), nan=1.0))
+    is_looked_up = policies.looked_up[matches.sources[refused_links]]
+    scores = np.where(is_looked_up, listed.scores_of(refused_links), _scores(model, refused, candidates))
+    refused = refused._replace(scores=np.nan_to_num(scores, nan=1.0))
     groups = prediction.entities(True), build_entities(texts, tokens, refused, refused_links, listed)
     places, without = listed.entry_places(np.r_[links, refused_links]), _scores(model, both, unaided).tolist()
     for entity, own, score in zip(chain(*groups[0], *groups[1]), places, without, strict=True):
@@ -87,7 +89,8 @@ def _scores(model: Model | None, spans: Spans, candidates: Candidates) -> Floats
     if model is not None:
         rows = {code: row for row, code in enumerate(span_codes(*candidates.spans.T).tolist())}
         codes = span_codes(spans.starts, spans.ends).tolist()
-        for span in np.flatnonzero(spans.labels < len(model.labels)):
+        shown = [model.labels.index(label) for label in model.metadata.channels.shown]
+        for span in np.flatnonzero(np.isin(spans.labels, shown)):
             row = rows.get(codes[span])
             scores[span] = 0 if row is None else candidates.probabilities[row, spans.labels[span]]
         scores = model.metadata.calibration(scores)

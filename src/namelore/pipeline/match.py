@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Flags, Ints, grown, kernel
+from namelore.core.kernels import Flags, Floats, Ints, grown, kernel
 from namelore.decode.spans import Spans, span_codes
 from namelore.gazetteer.matching import Matches
 from namelore.gazetteer.variant_matching import RESPELT
@@ -19,6 +19,11 @@ class ListMatches(NamedTuple):
 
     matches: Matches
     policies: ListPolicies
+    scores: Floats | None = None
+    """Once matches under new labels have been weighed: their probabilities, and 1 for the other matches."""
+
+    def scores_of(self, which: Ints) -> Floats:
+        return np.ones(len(which), np.float32) if self.scores is None else self.scores[which]
 
     def first_listing(self, spans: Spans) -> Ints:
         """For each span, the first match that lists its tokens under its label, or -1."""

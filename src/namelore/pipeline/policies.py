@@ -13,6 +13,7 @@ from namelore.gazetteer.index import ANY_LABEL, Source
 from namelore.gazetteer.snapshot import Snapshot
 from namelore.linking.ranker import Ranker, bundled_ranker
 from namelore.pipeline.patterns import LabelPattern
+from namelore.rescoring.list_profile import Profile
 
 log = logging.getLogger(__name__)
 
@@ -21,15 +22,17 @@ Match: TypeAlias = Literal["variants", "exact"]
 
 
 def is_looked_up(source: Source, channels: Channels) -> bool:
-    """Whether every match is tagged: by request, or because the model does not know the label."""
+    """Whether the list alone proposes its names: by request, or since the model does not output the label."""
     return source.policy == "always" or (source.policy == "evidence" and channels.of_label(source.label) < 0)
 
 
-def announce(sources: Iterable[Source], channels: Channels) -> None:
+def announce(sources: Iterable[Source], channels: Channels, weighs_new_labels: bool = False) -> None:
     """Log what each list will do."""
     for source in sources:
         if source.policy == "never":
             role = "never tagged" if source.label == ANY_LABEL else f"never tagged as {source.label}"
+        elif is_looked_up(source, channels) and source.policy == "evidence" and weighs_new_labels:
+            role = f"tagged as {source.label} where the context fits"
         elif is_looked_up(source, channels):
             role = f"tagged as {source.label} by lookup"
         elif channels.of_label(source.label) < len(channels.labels):
@@ -90,6 +93,10 @@ class ListPolicies:
         """For each source, the label that its matches have whatever the context."""
         self.checks_words = self.looked_up & (self.always_label == NO_LABEL)
         """For each source, whether lookup passes over its matches that are ordinary words."""
+        self.new_label = np.where(self.checks_words, labels, NO_LABEL)
+        """For each source whose matches a model may weigh without knowing their label, that label."""
+        self.profiles: dict[int, Profile] = {}
+        """Of those labels, each made at its first match."""
 
     def labels_among(self, words: frozenset[str]) -> Flags:
         """For each of `labels`, whether it has one of some words."""

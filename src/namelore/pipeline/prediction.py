@@ -14,7 +14,7 @@ from namelore.pipeline.link import link, listings
 from namelore.pipeline.match import ListMatches, match
 from namelore.pipeline.policies import ListPolicies
 from namelore.pipeline.resolve import Resolved, resolve
-from namelore.pipeline.score import score_spans
+from namelore.pipeline.score import score
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import Tokens, tokenise
 
@@ -44,7 +44,7 @@ def predict(
     tokens = tokenise(texts, model.metadata.text_rules) if model else tokenise(texts)
     opens_sentence = sentence_starts(tokens)
     listed = match(tokens, opens_sentence, policies)
-    candidates = score_spans(model, tokens, opens_sentence, listed)
+    candidates, listed = score(model, tokens, opens_sentence, listed)
     resolved = choose_spans(tokens, candidates, calibration_of(model), listed, options)
     return Prediction(
         texts, tokens, opens_sentence, listed, candidates, resolved.spans, listings(resolved, listed)

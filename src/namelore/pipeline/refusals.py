@@ -28,8 +28,7 @@ def reasons(refused: Spans, links: Ints, prediction: Prediction, options: Decode
     Where several hold, it is the one that a higher score would not overcome.
     """
     listed, chosen = prediction.listed, prediction.spans
-    is_proposed = listed.policies.looked_up[listed.matches.sources[links]] | listed.is_always(refused)
-    is_proposed |= refused.scores >= np.float64(options.threshold)
+    is_proposed = listed.is_always(refused) | (refused.scores >= np.float64(options.threshold))
     is_blocked = listed.is_blocked(refused)
     # The entities that touch a span lie between the first that reaches it and the last that begins in it.
     firsts = np.maximum.accumulate(chosen.ends).searchsorted(refused.starts, "right")
@@ -62,7 +61,7 @@ def reasons(refused: Spans, links: Ints, prediction: Prediction, options: Decode
 
 
 def _blocking_list(listed: ListMatches, start: int, end: int, label: int) -> str:
-    matches, policies = listed
+    matches, policies, _ = listed
     own = slice(*matches.starts.searchsorted([start, start + 1]))
     sources = matches.sources[own][matches.ends[own] == end]
     blocks = sources[np.isin(policies.blocked_label[sources], (label, EVERY_LABEL))]

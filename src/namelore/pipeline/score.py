@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from namelore.core.kernels import Flags, Ints
+from namelore.core.kernels import Flags, Floats, Ints
 from namelore.decode.candidates import Candidates
-from namelore.decode.spans import NO_SPANS
+from namelore.decode.spans import NO_SPANS, span_codes
 from namelore.features.matches import MatchFeatures, grade, merge, ungraded
+from namelore.gazetteer.sampling import sample_names
 from namelore.models.base import Model
 from namelore.pipeline.match import ListMatches
-from namelore.rescoring.added_names import added_matches
+from namelore.rescoring.added_names import AddedMatches, added_matches
+from namelore.rescoring.list_profile import SAMPLE, Profile
+from namelore.rescoring.new_labels import describe_matches
 from namelore.text.tokens import LOWER, Tokens
 
 NO_CANDIDATES = Candidates(NO_SPANS, np.empty((0, 1), np.float32))
@@ -31,22 +34,75 @@ def match_features(model: Model, tokens: Tokens, opens_sentence: Flags, listed: 
 
 
 def score_spans(
-    model: Model | None, tokens: Tokens, opens_sentence: Flags, listed: ListMatches, asked: Ints | None = None
+    model: Model | None, tokens: Tokens, opens_sentence: Flags, listed: ListMatches, asked: Ints = NO_SPANS
 ) -> Candidates:
     """The spans that the model proposes, those of names added since training, and any `asked` ones."""
     if model is None or not len(tokens.keys):
         return NO_CANDIDATES
+    return _second_pass(
+        model, tokens, opens_sentence, *_first_pass(model, tokens, opens_sentence, listed, asked)
+    )
+
+
+def score(
+    model: Model | None, tokens: Tokens, opens_sentence: Flags, listed: ListMatches
+) -> tuple[Candidates, ListMatches]:
+    """The candidates, and the matches with the scores of any under new labels that the model weighs."""
+    matches, policies, _ = listed
+    weigher = model.new_labels if model and policies.checks_words.any() else None
+    new = added_matches(matches, policies.new_label, policies.sizes) if weigher else None
+    if not (model and weigher):
+        return score_spans(model, tokens, opens_sentence, listed), listed
+    scores = np.ones(len(matches.starts), np.float32)
+    if not new:
+        return score_spans(model, tokens, opens_sentence, listed), listed._replace(scores=scores)
+    candidates, features = describe_new_labels(model, tokens, opens_sentence, listed, new)
+    own = np.flatnonzero(policies.checks_words[matches.sources])
+    codes = span_codes(matches.starts[own], matches.ends[own]) * len(policies.labels)
+    rows = np.unique(codes + policies.new_label[matches.sources[own]], return_inverse=True)[1]
+    scores[own] = weigher.probabilities(new, features)[rows]
+    return candidates, listed._replace(scores=scores)
+
+
+def describe_new_labels(
+    model: Model, tokens: Tokens, opens_sentence: Flags, listed: ListMatches, new: AddedMatches
+) -> tuple[Candidates, Floats]:
+    """The candidates, and the features of the `new` matches, from one run of a model that weighs those."""
+    weigher, rescorer, policies = model.new_labels, model.rescorer, listed.policies
+    assert weigher and rescorer
+
+    def profile(label: int) -> Profile:
+        if label not in policies.profiles:
+            sample = sample_names(policies.snapshot, policies.new_label == label, SAMPLE)
+            policies.profiles[label] = weigher.profile(sample)
+        return policies.profiles[label]
+
+    found, added = _first_pass(model, tokens, opens_sentence, listed, new.spans())
+    features = describe_matches(
+        tokens, opens_sentence, rescorer.calibrated(found), new, profile, weigher.knowledge
+    )
+    return _second_pass(model, tokens, opens_sentence, found, added), features
+
+
+def _first_pass(
+    model: Model, tokens: Tokens, opens_sentence: Flags, listed: ListMatches, asked: Ints
+) -> tuple[Candidates, AddedMatches | None]:
+    """The network's candidates under all its labels, and the matches that its rescorer is to weigh."""
     matches, policies = match_features(model, tokens, opens_sentence, listed), listed.policies
     added = None
     if policies.has_additions and model.rescorer:
         known = matches._replace(channels=policies.added_channels[matches.channels])
         added = added_matches(listed.matches, policies.added_label, policies.sizes, known)
-    own = matches.take(matches.channels < len(model.labels)) if policies.has_additions else None
-    if asked is None:
-        asked = np.stack([own.starts, own.ends], 1) if own else NO_SPANS
-    elif own:
-        asked = np.unique(np.r_[asked, np.stack([own.starts, own.ends], 1)], axis=0)
-    candidates = model.score(tokens, opens_sentence, matches, asked)
+    if policies.has_additions:
+        own = matches.take(matches.channels < len(model.labels))
+        spans = np.stack([own.starts, own.ends], 1)
+        asked = np.unique(np.r_[asked, spans], axis=0) if len(asked) else spans
+    return model.score(tokens, opens_sentence, matches, asked), added
+
+
+def _second_pass(
+    model: Model, tokens: Tokens, opens_sentence: Flags, candidates: Candidates, added: AddedMatches | None
+) -> Candidates:
     is_shown = model.metadata.channels.is_shown
     if model.rescorer:
         return model.rescorer(tokens, opens_sentence, candidates, added, is_shown)

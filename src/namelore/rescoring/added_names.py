@@ -14,7 +14,7 @@ from namelore.gazetteer.matching import Matches
 from namelore.rescoring.adjustment import Evidence, likeliest, log_odds
 from namelore.text.tokens import CASELESS, LOWER, SPACE, TITLE, Tokens
 
-FEATURES = 26
+FEATURES, TEXT_FEATURES = 26, 11
 _RIVAL_FLOOR = 0.03
 """An unlisted candidate below this is not worth weighing against a match."""
 
@@ -35,18 +35,18 @@ class AddedMatches(NamedTuple):
         return np.stack([self.starts, self.ends], 1)
 
 
-def added_matches(matches: Matches, labels: Ints, sizes: Ints, known: MatchFeatures) -> AddedMatches | None:
+def added_matches(
+    matches: Matches, labels: Ints, sizes: Ints, known: MatchFeatures | None = None
+) -> AddedMatches | None:
     """The matches of the sources that have a label, if there are any. `labels` and `sizes` are by source.
 
     A match says nothing new where a list from training has it under that label. Those are the `known` ones,
     each with the number of its label, or -1, for a channel.
     """
-    own, count = (
-        np.flatnonzero(labels[matches.sources] >= 0),
-        int(max(labels.max(initial=0), known.channels.max(initial=0))) + 2,
-    )
+    own = np.flatnonzero(labels[matches.sources] >= 0)
+    count = int(max(labels.max(initial=0), known.channels.max(initial=0) if known else 0)) + 2
     codes = span_codes(matches.starts[own], matches.ends[own]) * count + labels[matches.sources[own]]
-    if len(known.starts):
+    if known and len(known.starts):
         is_new = np.isin(codes, span_codes(known.starts, known.ends) * count + known.channels, invert=True)
         own, codes = own[is_new], codes[is_new]
     if not len(own):
@@ -89,7 +89,7 @@ def list_evidence(
     features = np.empty((len(pairs), FEATURES), np.float32)
     _describe_scores(features, pairs, spans, probabilities, best, total, capital_shares)
     _describe_matches(features[:, 6:], pairs, spans, added)
-    _describe_text(features[:, 15:], pairs, spans, tokens, opens_sentence, layout, frequencies)
+    describe_text(features[:, -TEXT_FEATURES:], pairs, spans, tokens, opens_sentence, layout, frequencies)
     return Evidence(candidates, pairs[:, 0].copy(), pairs[:, 1].copy(), features)
 
 
@@ -168,7 +168,7 @@ def _describe_matches(features: Floats, pairs: Ints, spans: Ints, added: AddedMa
 
 
 @kernel
-def _describe_text(
+def describe_text(
     features: Floats,
     pairs: Ints,
     spans: Ints,

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from namelore.core.kernels import Array, Flags, Floats, offsets_of
 from namelore.decode.candidates import Calibration, Candidates, join_candidates
@@ -17,6 +15,7 @@ from namelore.pipeline.policies import ListPolicies
 from namelore.pipeline.prediction import choose_spans
 from namelore.training.dataset import Dataset
 from namelore.training.gold import label_of
+from namelore.training.logistic import fit_logistic
 
 log = logging.getLogger(__name__)
 
@@ -122,13 +121,6 @@ def _last_for_precision(hits: Array, total: int, wanted: float) -> int:
 
 def _fit_calibration(scores: Array, right: Flags) -> Calibration:
     """Logistic regression on the log-odds, regularised towards no change."""
-    inputs = np.c_[np.log(scores / (1.000001 - scores.astype(np.float64))), np.ones(len(scores))]
-    identity = np.array([1.0, 0.0])
-
-    def loss(weights: Array) -> tuple[float, Array]:
-        logits, change = inputs @ weights, weights - identity
-        value = (np.logaddexp(0, logits) - logits * right).sum() + _PULL_TO_IDENTITY * change @ change / 2
-        return value, inputs.T @ (expit(logits) - right) + _PULL_TO_IDENTITY * change
-
-    slope, shift = minimize(loss, identity, jac=True).x.tolist()
+    inputs, hits = np.log(scores / (1.000001 - scores.astype(np.float64)))[:, None], right.astype(np.float64)
+    slope, shift = fit_logistic(inputs, hits, 1 - hits, _PULL_TO_IDENTITY, np.array([1.0, 0.0])).tolist()
     return Calibration(round(max(slope, 0.1), 4), round(shift, 4))
