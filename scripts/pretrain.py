@@ -17,7 +17,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-from pretraining import corpora, everyday, lists, teachers
+from pretraining import corpora, everyday, languages, lists, teachers
 from pretraining.corpora import CONLL, FEWNERD, LABELS, NAMES, ONTONOTES, OTHER, PLAIN, Corpus
 from pretraining.new_labels import with_new_labels
 from pretraining.pooled import fit_pooled
@@ -38,8 +38,8 @@ SETTINGS = {
     "layout": {"made_up": 0.1, "respace": 0.85, "lower": 0.1, "upper": 0.05, "title": 0.025},
     "schedule": {"batch": 4096, "checks": [], "decay": 0.03},
 }
-FIRST_EPOCHS, EPOCHS = 2, 1.6
-EVERYDAY = 12_000
+FIRST_EPOCHS, EPOCHS = 2, 2
+EVERYDAY = 16_000
 """Documents from everyday.txt."""
 RAW = {
     "en-wikinews": (2, 3), "english": (6, 2), "en-wikipedia": (20, 1), "en-wikipedia-leads": (25, 1),
@@ -95,7 +95,7 @@ def by_first_model(data, work, first):
         def label(name=name, millions=millions):
             return by_model(first, sample(teachers.raw(data, name), millions * 10**6, 0))
 
-        complete = " ".join(LABELS) if name.startswith("en") else NAMES
+        complete = {"en": " ".join(LABELS), "de": NAMES}.get(name[:2], "")
         yield Corpus(name, PLAIN, complete, repeats).having(kept(work / f"{name}.msgpack", label))
 
 
@@ -128,13 +128,19 @@ def main():
     ]
     names = lists.names_by_label(data)
     written = Corpus("everyday", PLAIN, f"{NAMES} {OTHER}").having(everyday.documents(names, EVERYDAY))
-    labelled, held_out = zip(*map(corpora.split, [*corpora.labelled(data), *taught]), strict=True)
+    by_people = map(languages.with_usual_suffixes, corpora.labelled(data))
+    labelled, held_out = zip(*map(corpora.split, [*by_people, *taught]), strict=True)
     first = trained(work / "first", FIRST_EPOCHS, lambda: (labelled, [lists.evidence(data)], []))
     second = trained(
         work / "second",
         EPOCHS,
         lambda: (
-            [*labelled, written, *by_first_model(data, work, with_document_context(first, held_out))],
+            [
+                *labelled,
+                *languages.with_other_names(data, labelled, names),
+                written,
+                *by_first_model(data, work, with_document_context(first, held_out)),
+            ],
             [],
             lists.substitutes(names),
         ),

@@ -33,7 +33,10 @@ class Corpus:
     meanings: dict[str, str]
     """For a label, or how it begins, the model's labels that it may stand for. Others are dropped."""
     complete: str
-    """The model's labels whose names are all marked. An unmarked span may have any other."""
+    """The model's labels whose names are all marked. An unmarked span may have any other.
+
+    MultiCoNER marks only the names that were links. Where its script has case, the others stay in lower case.
+    """
     repeats: int = 1
     documents: list[Document] = field(default_factory=list)
 
@@ -106,23 +109,22 @@ STOCKMARK = {
     "人名": "PER", "地名": "LOC", "施設名": "LOC ORG", "製品名": "PRODUCT WORK",
     "イベント名": "EVENT", "": "ORG",
 }  # fmt: skip
-MULTICONER_1_LANGUAGES = ("de", "es", "fa", "ko", "nl", "ru", "tr")
 OPEN = [
     Corpus("fewnerd", FEWNERD, f"{NAMES} WORK EVENT PRODUCT DISEASE CHEMICAL", 2),
     Corpus("redocred", REDOCRED, NAMES, 2),
     Corpus("litbank", {"PROP_PER": "PER", "PROP_ORG": "ORG", "PROP_VEH": "PRODUCT", "PROP_": "LOC"}, NAMES),
     Corpus("multiconer2-en", MULTICONER_2, f"{NAMES} WORK DISEASE CHEMICAL"),
-    Corpus("multiconer2-fa", MULTICONER_2, NAMES),
-    Corpus("multiconer2-hi", MULTICONER_2, NAMES),
-    *(Corpus(f"multiconer1-{code}", MULTICONER_1, NAMES) for code in MULTICONER_1_LANGUAGES),
-    Corpus("multiconer1-zh", MULTICONER_1, NAMES, 2),
-    Corpus("parstwiner-fa", PLAIN | {"POG": "ORG", "NAT": "NORP", "EVE": "EVENT"}, NAMES, 3),
-    Corpus("perdt-fa", PLAIN | {"DAT": "DATE", "MON": "MONEY", "PCT": "PERCENT"}, NAMES, 3),
+    Corpus("multiconer2-fa", MULTICONER_2, ""),
+    Corpus("multiconer2-hi", MULTICONER_2, ""),
+    *(Corpus(f"multiconer1-{code}", MULTICONER_1, NAMES) for code in ("de", "es", "nl", "ru", "tr")),
+    *(Corpus(f"multiconer1-{code}", MULTICONER_1, "") for code in ("fa", "ko", "zh")),
+    Corpus("parstwiner-fa", PLAIN | {"POG": "ORG", "NAT": "NORP", "EVE": "EVENT"}, NAMES, 4),
+    Corpus("perdt-fa", PLAIN | {"DAT": "DATE", "MON": "MONEY", "PCT": "PERCENT"}, NAMES, 6),
     Corpus("germeval-de", GERMEVAL, NAMES, 2),
     Corpus("mobie-de", MOBIE, NAMES),
     Corpus("winer-fr", WINER, NAMES, 2),
     Corpus("wikiner-ru", CONLL, NAMES, 2),
-    Corpus("factrueval-ru", {"Person": "PER", "Loc": "LOC", "Org": "ORG"}, NAMES),
+    Corpus("factrueval-ru", {"Person": "PER", "Loc": "LOC", "Org": "ORG"}, NAMES, 2),
     Corpus("uner-pt-bosque", PLAIN, NAMES, 3),
     Corpus("uner-zh-gsdsimp", PLAIN, NAMES, 4),
     Corpus("aqmar-ar", PLAIN | {"MIS": "MISC EVENT WORK PRODUCT CHEMICAL"}, NAMES, 4),

@@ -1,6 +1,7 @@
 """English e-mail, chat and business news, which the open corpora lack: patterns filled with listed names."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from random import Random
 
@@ -26,9 +27,10 @@ def documents(names, count):
     """`names` has a list for each of PER, ORG and LOC."""
     draw, slots = Random(0), _slots()
     people = [name.split() for name in names["PER"] if name.count(" ") == 1]
+    uses = Counter(given for given, _ in people)
     short = [_LEGAL_FORM.sub("", name) for name in names["ORG"] if name.count(" ") < 2]
     names = names | {
-        "GIVEN": [given for given, _ in people],
+        "GIVEN": [given for given, _ in people if uses[given] > 2],
         "FAMILY": [family for _, family in people],
         "ORG": names["ORG"] + [name + draw.choice(_ENDINGS) for name in 3 * short],
     }

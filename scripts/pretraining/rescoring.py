@@ -32,7 +32,6 @@ from . import lists
 from .corpora import LABELS, SHOWN, WHOLE_DOCUMENTS, read
 
 WORD = re.compile(r"([^\W\d_]{3,})")
-FIRM_ENDINGS = (" Inc", " Ltd", " Group", " Corporation", " Holdings", " Systems", " Bank", " Airlines")
 NOTHING = MatchFeatures(*np.empty((4, 0), np.int64))
 
 
@@ -87,8 +86,7 @@ def renamed(documents, data):
     """The documents as if they were about unknown people and firms.
 
     The rare words of their names are replaced, each by the same word throughout a document. Most of the new
-    words are from names of any label, and the rest are ordinary words. Some people become firms, with their
-    surname for a short form: news speaks of a firm as of a person, and the held-out text has few such.
+    words are from names of any label, and the rest are ordinary words.
     """
     draw, spread = Random(0), Counter(word for each in documents for word in set(WORD.findall(each.text)))
     names = [name for own in lists.names_by_label(data).values() for name in draw.sample(own, 3_000)]
@@ -97,16 +95,10 @@ def renamed(documents, data):
     choices += draw.choices(common, k=len(choices) // 4)
     for each in documents:
         new, pieces, reached = defaultdict(lambda: draw.choice(choices)), [], 0
-        people = [each.text[e.start : e.end].split() for e in each.entities if e.label == "PER"]
-        firms = {words[-1] for words in people if len(words) > 1 and len(words[-1]) % 3 == 0}
         for e in each.entities:
-            name, label = each.text[e.start : e.end], e.label
-            if label == "PER" and name.split()[-1] in firms:
-                name, label = new[name.split()[-1]] + draw.choice(FIRM_ENDINGS) * (" " in name), "ORG"
-            else:
-                rare = {word for word in WORD.findall(name) if spread[word] <= 4 and not word.islower()}
-                name = "".join(new[part] if part in rare else part for part in WORD.split(name))
-            pieces += [each.text[reached : e.start], Document(name, [Entity(0, len(name), "", label)])]
+            parts = WORD.split(each.text[e.start : e.end])
+            name = "".join(new[part] if part.istitle() and 0 < spread[part] <= 4 else part for part in parts)
+            pieces += [each.text[reached : e.start], Document(name, [Entity(0, len(name), "", e.label)])]
             reached = e.end
         yield joined([*pieces, each.text[reached:]])
 
@@ -136,7 +128,7 @@ def a_vote():
     """
     hidden, output = adjuster = new_adjuster(document.FEATURES)
     hidden[:, :2], hidden[-1, :2], output[:2] = 0, 10, (1, -1)  # The first unit less the second is linear.
-    hidden[[3, 4, 6, 10, 11, 12], 0] = 2.0, -0.8, -1.0, 2.0, 2.4, -1.0
+    hidden[[3, 4, 6, 10, 11, 12], 0] = 2.0, -0.8, -1.0, 2.0, 3.0, -1.2
     return adjuster
 
 
@@ -182,7 +174,7 @@ def with_rescorer(tagger, held_out, data, work):
         cases += [
             sampled(c, 1_000 if size > 10_000 else 5_000, random) for size, c in zip(SIZES, own, strict=True)
         ]
-    in_documents = [sampled(t.document_cases(), 3_000 if t is unseen else 30_000, random) for t in trials]
+    in_documents = [trial.document_cases() for trial in trials if trial is not unseen]
     rescorer = plain.rescorer._replace(
         lists=fit_adjuster(new_adjuster(added_names.FEATURES), cases, 10.0, 120),
         document=fit_adjuster(a_vote(), in_documents, 300.0, 60),
