@@ -45,8 +45,8 @@ class SparseTable:
         self._used: list[tuple[Bags, Tensor]] = []
 
     def inherit(self, rows: Ints, values: Floats) -> None:
-        """Set some rows, which then learn as slowly as rows that have been trained."""
-        self.values[rows], self._squares[rows] = values, 1.0
+        """Set some rows. All rows then learn as slowly as trained ones, or the new would outweigh them."""
+        self.values[rows], self._squares[:] = values, 3.0
 
     def __call__(self, bags: Bags, device: torch.device) -> Tensor:
         sums = torch.from_numpy(sum_bags(self.values, *bags))

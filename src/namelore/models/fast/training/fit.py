@@ -52,8 +52,9 @@ from namelore.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
 
-_FINE_TUNING = Schedule(rate=1.5e-3)
 _IGNORED = -100
+_HEAD_RATE_FACTOR = 10
+"""In fine-tuning, the rows of labels and lists learn so many times as fast as the inherited layers."""
 _GATE_RECALL = 4.0
 """How much more it counts to pass over a name than to work on another token."""
 _RANDOM_SPANS = 0.01
@@ -72,6 +73,12 @@ class FastSettings:
     """The learning rate of the word features' embeddings."""
 
 
+_FINE_TUNING = FastSettings(
+    noise=Augmentation(forget=8, forget_any=0.15, edit=0), schedule=Schedule(rate=1.2e-3)
+)
+"""The defaults when training starts from a model, which would otherwise soon memorise the few new words."""
+
+
 class ForwardPass(NamedTuple):
     gates: Tensor
     """For each token, the log-odds that it is in a name, by its window alone."""
@@ -88,16 +95,16 @@ class ForwardPass(NamedTuple):
 
 def settings_of(options: TrainOptions) -> FastSettings:
     if options.start is None:
-        return configure(
-            FastSettings(schedule=_FINE_TUNING if options.pretrained else Schedule()), options.config
-        )
+        settings = configure(FastSettings(), options.config)
+        is_fine_tuned = options.pretrained and _with_default_dropout(settings.network) == FastShape()
+        return configure(_FINE_TUNING, options.config) if is_fine_tuned else settings
     if not isinstance(options.start, FastModel):
         raise NameloreError(
             f"Training can go on only from a fast model, not a {options.start.metadata.arch}. "
             "Give it as --teacher."
         )
     shape = _with_default_dropout(options.start.config.network)
-    settings = configure(FastSettings(shape, schedule=_FINE_TUNING), options.config)
+    settings = configure(replace(_FINE_TUNING, network=shape), options.config)
     if _with_default_dropout(settings.network) != shape:
         raise NameloreError("The configuration's [network] cannot change when training goes on from a model.")
     return settings
@@ -159,14 +166,14 @@ class FastLearner(Learner):
         self.labels, self.channels = len(dataset.channels.labels), len(dataset.channels)
         self.network = FastNetwork(shape, self.labels, self.channels, features.vectors.values.shape[1])
         self.embeddings = SparseTable(len(features.frequency), shape.embedding, settings.table_rate)
-        gold = dataset.gold.spans
+        self._is_fine_tuned, gold = False, dataset.gold.spans
         self.longest = int((gold.ends - gold.starts)[gold.ends <= dataset.train_end].max())
 
     def inherit(self, start: FastModel) -> None:
         inherit(self.network, self.dataset.channels, start.data.arrays, start.metadata.channels)
         rows = self.features.vocabulary.keys.searchsorted(start.vocabulary.keys)
         self.embeddings.inherit(rows, dequantise("embeddings", start.data.arrays))
-        self.longest = max(self.longest, start.config.longest)
+        self.longest, self._is_fine_tuned = max(self.longest, start.config.longest), True
 
     def _word_table(self, batch: Batch) -> tuple[Tensor, Ints]:
         """The table that `token_bags` indexes, for the batch's distinct words, and each token's word."""
@@ -257,6 +264,12 @@ class FastLearner(Learner):
 
     def hidden_matrices(self) -> list[Tensor]:
         return self.network.hidden_matrices()
+
+    def own_rates(self) -> dict[Tensor, float]:
+        network = self.network
+        head = [*network.spans.output.parameters(), *network.labelled_edges.parameters()]
+        rate = _HEAD_RATE_FACTOR * self.settings.schedule.rate
+        return dict.fromkeys([*head, network.token_rows, network.span_rows] * self._is_fine_tuned, rate)
 
     def step(self, rate_factor: float) -> None:
         self.embeddings.step(rate_factor)
