@@ -121,3 +121,13 @@ def test_a_list_gives_a_label_that_is_not_asked_for(tagger):
     tagger.names.add("garden hose", "PRODUCT")
     assert found(tagger, "Sell the garden hose.") == [("garden hose", "PRODUCT")]
     assert tagger.labels == ["LOC", "ORG", "PER", "PRODUCT"]
+
+
+def test_a_few_sentences_under_a_new_label_do_not_erase_the_old_ones(tagger):
+    frames = ("Pass me the [{} TOOL], please.", "He bought a new [{} TOOL].", "The [{} TOOL] is in the shed.")
+    tools = ("hammer", "drill", "wrench", "saw", "shovel", "rake")
+    new = namelore.train([marked(frame.format(tool)) for frame in frames for tool in tools], start="english")
+    texts = [marked(line).text for line in (ENGLISH + OTHERS).split("\n")]
+    before, after = ({(text, *each) for text in texts for each in found(own, text)} for own in (tagger, new))
+    assert len(before & after) >= 0.9 * len(before) > 0
+    assert found(new, "Lend Tom Baker the hammer.") == [("Tom Baker", "PER"), ("hammer", "TOOL")]

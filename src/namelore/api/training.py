@@ -122,7 +122,8 @@ def train(
         )
     if base:
         labelled = silver.completed(base, labelled)
-        labelled += rehearsal(base, labelled, seed) if labelled else []
+        rehearsed = rehearsal(base, labelled, seed) if labelled else []
+        labelled, how = labelled + rehearsed, replace(how, rehearses=bool(rehearsed))
         indexes = [*_lists_of(base), *indexes]
     given = TrainingData(labels, labelled, held, indexes, silver.under(labels, taught_texts))
     announce(

@@ -25,6 +25,8 @@ class TrainOptions:
     """A model to go on from. Its lists must be among the data's, with their channels."""
     pretrained: bool = True
     """Without `start`: whether to begin with the bundled model's knowledge, though not its labels."""
+    rehearses: bool = False
+    """With `start`: whether the new text lacks some of its labels, so that it must change little."""
     is_final: bool = True
     """False for a model that only labels text for the next one. Its data is not reported."""
 

@@ -77,6 +77,7 @@ _FINE_TUNING = FastSettings(
     noise=Augmentation(forget=8, forget_any=0.15, edit=0), schedule=Schedule(rate=1.2e-3)
 )
 """The defaults when training starts from a model, which would otherwise soon memorise the few new words."""
+_REHEARSING = Schedule(rate=2e-4)
 
 
 class ForwardPass(NamedTuple):
@@ -104,7 +105,8 @@ def settings_of(options: TrainOptions) -> FastSettings:
             "Give it as --teacher."
         )
     shape = _with_default_dropout(options.start.config.network)
-    settings = configure(replace(_FINE_TUNING, network=shape), options.config)
+    schedule = _REHEARSING if options.rehearses else _FINE_TUNING.schedule
+    settings = configure(replace(_FINE_TUNING, network=shape, schedule=schedule), options.config)
     if _with_default_dropout(settings.network) != shape:
         raise NameloreError("The configuration's [network] cannot change when training goes on from a model.")
     return settings
