@@ -21,7 +21,7 @@ import corpora
 import numpy as np
 
 import namelore
-from namelore import Tagger
+from namelore import Document, Tagger
 from namelore.gazetteer.live import Gazetteer
 from namelore.linking.ranker import bundled_ranker
 from namelore.training.ranker import train_ranker
@@ -236,19 +236,30 @@ def stocks(arguments):
         )
 
 
+def show_scores(title, report):
+    print(
+        f"{title}: F1 {100 * report.f1:.1f}, linking F1 {100 * report.linking.counts.f1:.1f}, accuracy {100 * report.linking.accuracy:.1f}"
+    )
+
+
 def bc5cdr(arguments):
-    """From raw text, with a model trained on the training and dev abstracts or, for dev, on the first alone."""
+    """From raw text, with the spans of a given model, or with one that is trained here with the MeSH list."""
     corpus, folder = (
         Corpus(arguments, "bc5cdr"),
         arguments.work / f"linking-bc5cdr-{arguments.arch}-{arguments.split}",
     )
+    if arguments.spans_from:
+        found = namelore.load(arguments.spans_from, workers=1).pipe(d.text for d in corpus.test)
+        found = [Document(document.text, document.entities, labelled=True) for document in found]
+        for kind, tagger in corpus.taggers().items():
+            show_scores(
+                f"bc5cdr from raw text, {kind}", namelore.evaluate(corpus.test, pred=list(tagger.link(found)))
+            )
+        return
     dev = corpus.folder / "dev.jsonl.gz" if arguments.split == "test" else None
     corpora.trained(folder, data=corpus.train, dev=dev, names=corpus.index, arch=arguments.arch)
     tagger, texts = namelore.load(folder, workers=1), [document.text for document in corpus.test]
-    report = namelore.evaluate(corpus.test, tagger)
-    print(
-        f"bc5cdr from raw text: F1 {100 * report.f1:.1f}, linking F1 {100 * report.linking.counts.f1:.1f}, accuracy {100 * report.linking.accuracy:.1f}"
-    )
+    show_scores("bc5cdr from raw text", namelore.evaluate(corpus.test, tagger))
     batches, tagger = (
         [texts[at : at + 70] for at in range(0, len(texts), 70)],
         namelore.load(folder, workers=1),
@@ -360,6 +371,9 @@ if __name__ == "__main__":
     parser.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
     parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=list(PEERS))
     parser.add_argument("--with-dev", action="store_true", help="train the ranker on the dev split too")
+    parser.add_argument(
+        "--spans-from", metavar="MODEL", help="a BC5CDR model to use, in place of training one"
+    )
     parser.add_argument("--arch", default="fast", help="of the BC5CDR model")
     given = parser.parse_args()
     logging.getLogger("namelore").setLevel(logging.ERROR)

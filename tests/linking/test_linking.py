@@ -109,6 +109,13 @@ def test_the_threshold_decides_between_the_best_guess_and_none(tagger):
         link(2)
 
 
+def test_a_variant_has_its_id_in_a_large_list_too(tmp_path):
+    rows = "".join(f"compound {number},{number}\n" for number in range(30_000))
+    (tmp_path / "drugs.csv").write_text(f"name,id\n{rows}co-zorvexole,Z1\n")
+    linked = namelore.load("lookup", f"DRUG={tmp_path / 'drugs.csv'}").link(["cozorvexole", "co zorvexole"])
+    assert [document.entities[0].ids for document in linked] == [["Z1"], ["Z1"]]
+
+
 def test_candidates_follow_edits(tagger):
     def ids():
         return tagger.link("zorvexatine").entities[0].ids
@@ -189,6 +196,11 @@ def test_training_keeps_mentions_as_aliases_for_as_long_as_a_list_has_their_id(n
         return [e.ids for e in tagger.tag("Give Moxatag or amoxicillin and not zorvex today.").entities]
 
     assert ids() == [["D1"], ["D1"], []]
+    tagger.names.add("Orvane Mills Ltd", "ORG", "own")
+    assert [d.entities[0].ids for d in tagger.link(["Orvane Mills Ltd", "Orvane Mils"])] == [
+        ["own", "C1"],
+        ["own"],
+    ]
     tagger.names.remove("amoxicillin")
     tagger.names.add("ZRV-1", "DRUG", "D9")
     assert ids() == [[], [], ["D9"]]

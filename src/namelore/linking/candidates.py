@@ -40,7 +40,9 @@ WHOLE, INSIDE, VARIANT, SAME_CASE, SHORTENED, SET_APART, COVERED, ALIAS = (1 << 
 An ALIAS is a mention from the training data."""
 LACKS_WORD, ADDS_WORD, OTHER_NUMBER = (1 << n for n in range(8, 11))
 """How a name that is no whole match differs from the string."""
-LABEL_SHIFT = 11
+ADDED = 1 << 11
+"""Of an entry that a model was not trained with, where it has lists from training too."""
+LABEL_SHIFT = 12
 """Above those flags stands the number of the entry's label."""
 MOST_IDS = 100
 """Of one name. The heaviest are kept."""

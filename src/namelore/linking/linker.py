@@ -8,7 +8,16 @@ import numpy as np
 
 from namelore.core.kernels import Array, Flags, Ints, kernel, mix, offsets_of, ranges
 from namelore.gazetteer.snapshot import Snapshot
-from namelore.linking.candidates import ADDS_WORD, ALIAS, LACKS_WORD, MOST_IDS, VARIANT, WHOLE
+from namelore.linking.candidates import (
+    ADDED,
+    ADDS_WORD,
+    ALIAS,
+    LACKS_WORD,
+    MOST_IDS,
+    SHORTENED,
+    VARIANT,
+    WHOLE,
+)
 from namelore.linking.evidence import (
     Options,
     Places,
@@ -26,7 +35,7 @@ from namelore.linking.long_forms import (
     string_keys,
 )
 from namelore.linking.ranker import Ranker
-from namelore.linking.similarity import WEIGHT
+from namelore.linking.similarity import LETTERS, WEIGHT
 from namelore.linking.strings import Pairs, StringLinker, best_pairs, bounds_of
 from namelore.text.loose import ALPHABET
 from namelore.text.tokens import LOWER, Tokens
@@ -35,6 +44,8 @@ DEFAULT_THRESHOLD = 0.5
 _MOST_REMEMBERED, _STRINGS_AT_ONCE = 200_000, 1000
 _KEPT_MARGIN, _LEAST_SCORE = 7.0, -7.0
 """A candidate that is no whole match is forgotten if it is so far behind the best, or so unlikely."""
+_ADDED_MARGIN, _RESPELT_SCORE = 3.0, 1.0
+"""In log-odds."""
 CONCEPT, ROW, FLAGS, ID_KEY, SCORE = range(5)
 """The columns of a string's candidates. The score is the bits of a float."""
 
@@ -185,6 +196,9 @@ class Linker:
         scores = self.ranker.scores(pairs.features)
         if not (self.strings.context_width or self.ranker.aliases):
             _follow_weights(pairs, scores)
+        _trust_respellings(pairs, scores)
+        if (pairs.flags & ADDED).any():
+            _prefer_added(pairs, scores)
         best, flags = best_pairs(pairs.strings, pairs.concepts, scores), pairs.flags.copy()
         flags[best[pairs.flags & (WHOLE | VARIANT | ALIAS) == WHOLE]] &= ~(VARIANT | ALIAS)
         flags[best[pairs.flags & WHOLE > 0]] |= WHOLE
@@ -240,6 +254,37 @@ def _follow_weights(pairs: Pairs, scores: Array) -> None:
     exact = np.flatnonzero(pairs.flags & (WHOLE | VARIANT) == WHOLE)
     strings, own, weights = pairs.strings[exact], scores[exact], pairs.features[exact, WEIGHT]
     scores[exact[np.lexsort((-own, -weights, strings))]] = own[np.lexsort((-own, strings))]
+
+
+def _best_of_string(pairs: Pairs, scores: Array) -> Ints:
+    """For each pair, the best pair of its string."""
+    return np.lexsort((-scores, pairs.strings))[pairs.strings.searchsorted(pairs.strings)]
+
+
+def _trust_respellings(pairs: Pairs, scores: Array) -> None:
+    """Raise a string's scores if it has the letters of its best name, of five or more, and is unlikely still.
+
+    The ranker may doubt a variant of a kind that it has not met, but the matcher's rules stand for any list.
+    """
+    is_respelt = (pairs.flags & (WHOLE | VARIANT | SHORTENED | ALIAS) == WHOLE | VARIANT) & (
+        (pairs.features[:, LETTERS] == 1) & (pairs.features[:, LETTERS + 3] >= 5 / 8)
+    )
+    if (is_respelt & (scores < _RESPELT_SCORE)).any():
+        best = _best_of_string(pairs, scores)
+        scores += is_respelt[best] * np.maximum(_RESPELT_SCORE - scores[best], 0)
+
+
+def _prefer_added(pairs: Pairs, scores: Array) -> None:
+    """An added entry takes the best candidate's place if it is spelt as closely: the user wants those IDs."""
+    best = _best_of_string(pairs, scores)
+    is_added, exactness = (
+        pairs.flags & ADDED > 0,
+        (pairs.flags & WHOLE > 0) * (2 - (pairs.flags & VARIANT > 0)),
+    )
+    is_close = (pairs.features[:, LETTERS] >= pairs.features[best, LETTERS]) & (exactness >= exactness[best])
+    takes = is_added & ~is_added[best] & is_close
+    scores[takes] = scores[best[takes]]
+    scores[~is_added & np.isin(pairs.strings, pairs.strings[takes])] -= _ADDED_MARGIN
 
 
 def _texts_of(tokens: Tokens, mentions: Mentions) -> Ints:

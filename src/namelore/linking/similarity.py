@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import Array, Floats, Ints, find, kernel, mix, prefetch, widen
+from namelore.core.kernels import Array, Flags, Floats, Ints, find, kernel, mix, prefetch, widen
 from namelore.gazetteer import variants as vs
 from namelore.gazetteer.word_table import IS_FIRST, SIBLINGS, concept_key
 from namelore.linking.candidates import WHOLE, Queries, Rows, WordLevels, general_level, weight_of
@@ -231,3 +231,13 @@ def describe(queries: Queries, pairs: Ints, rows: Rows, general: WordLevels) -> 
         own[ENTRY], own[ENTRY + 1] = facts[row, IS_FIRST], min(widen(facts[row, SIBLINGS]), 20) / 10
         own[ENTRY + 2] = facts[row, SIBLINGS] == 1
     return features, concepts
+
+
+def ignore_word_breaks(features: Floats, is_whole: Flags) -> None:
+    """Count the words as equal where a whole match has the same letters, as "email" and "e-mail" do."""
+    joined = np.flatnonzero(is_whole & (features[:, LETTERS] == 1) & (features[:, STRING] < 0.99))
+    for side in (STRING, NAME):
+        features[joined, side : side + 7] = 1, 1, 0, 0, 0, 1, 1
+        features[joined, side + MISSING] = 0
+    features[joined, NAME + 7 : NAME + 11] = features[joined, STRING + 7 : STRING + 11]
+    features[joined, PAIRS : PAIRS + 6], features[joined, CLASH : CLASH + 2] = (0, 0, 0, 0, 0, 1), 0

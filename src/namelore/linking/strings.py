@@ -28,6 +28,7 @@ from namelore.linking.similarity import (
     STRING,
     WEIGHT,
     describe,
+    ignore_word_breaks,
 )
 from namelore.text.clipped import written_out
 from namelore.text.loose import loosen
@@ -69,6 +70,11 @@ class StringLinker:
         self._size = np.log10(max(sum(source.count for source in linked), 300)) / 2 - 2
         self.context_width = max((index.context.shape[1] for index, _ in self.segments), default=0)
         self._lists = len(self.segments)
+        has_trained = any(source.channel is not None for source in linked)
+        self._added = [
+            np.array([cs.ADDED * (has_trained and s.channel is None) for s in index.sources], np.int64)
+            for index, _ in self.segments
+        ]
         if ranker.aliases and self.segments:
             self._add_aliases(ranker.aliases)
         self._snapshot = Snapshot(tuple(self.segments), self._version)
@@ -180,6 +186,7 @@ class StringLinker:
         rows, row = self._rows[number], found[:, 1]
         features, concepts = describe(queries, found, rows, self.ranker.general)
         describe_overlap(queries, found, rows, self.ranker.general, features[:, OVERLAP:ENTRY])
+        ignore_word_breaks(features, found[:, 2] & WHOLE > 0)
         if number == self._lists:
             features[:, ENTRY : ENTRY + 3] = 0
             features[:, ENTRY + 3] = np.log1p(rows.weights[row]) / 2 + 0.5
@@ -189,7 +196,7 @@ class StringLinker:
             | cs.LACKS_WORD * (features[:, STRING + MISSING] > 0)
             | cs.ADDS_WORD * (features[:, NAME + MISSING] > 0)
             | cs.OTHER_NUMBER * (features[:, CLASH] > 0)
-            | cs.ALIAS * (number == self._lists)
+            | (cs.ALIAS if number == self._lists else self._added[number][rows.table.sources[row]])
             | rows.labels[rows.table.sources[row]] << cs.LABEL_SHIFT
         )
         return Pairs(found[:, 0].copy(), places, flags, concepts, features)
