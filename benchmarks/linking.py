@@ -100,8 +100,6 @@ class Corpus:
         self.train, self.test = (
             corpora.read(self.folder.parent, name, split) for split in ("train", arguments.split)
         )
-        if arguments.with_dev:
-            self.train += corpora.read(self.folder.parent, name, "dev")
         self.gold = [entity for document in self.test for entity in document.entities]
         self.alone = namelore.load("lookup", self.index, workers=1)
 
@@ -215,7 +213,7 @@ def stocks(arguments):
     """A mention gets its ticker if an entity that overlaps it has that. Every listed company is marked."""
     folder = arguments.data / "linking/stocks"
     options = namelore.ReadOptions(name_column="Security", id_column="Symbol")
-    documents = corpora.read(folder.parent, "stocks", arguments.split)
+    documents = corpora.read(folder.parent, "stocks", "dev")  # It has no other split.
     for model in (None, "lookup"):
         tagger = namelore.load(model, f"ORG={folder / 'constituents.csv'}", options=options)
         marked = got = given = right = 0
@@ -370,7 +368,6 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=list(PARTS))
     parser.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
     parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=list(PEERS))
-    parser.add_argument("--with-dev", action="store_true", help="train the ranker on the dev split too")
     parser.add_argument(
         "--spans-from", metavar="MODEL", help="a BC5CDR model to use, in place of training one"
     )
