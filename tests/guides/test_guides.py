@@ -113,7 +113,7 @@ def test_a_catalogue_that_changes_daily(follow, tmp_path):
 
     ids = [[entity["ids"] for entity in record["entities"]] for record in records(tmp_path / "tagged.jsonl")]
     assert ids == [[["P-1"]], [["P-2"], ["S-1"]]]
-    last = re.sub(r'"link_score":(1.0|0.9\d*)', '"link_score":1.0', output.splitlines()[-1])
+    last = re.sub(r'score":0\.9\d*', 'score":1.0', output.splitlines()[-1])
     assert f"```json\n{last}\n```" in guide
 
 
