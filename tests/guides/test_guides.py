@@ -113,8 +113,8 @@ def test_a_catalogue_that_changes_daily(follow, tmp_path):
 
     ids = [[entity["ids"] for entity in record["entities"]] for record in records(tmp_path / "tagged.jsonl")]
     assert ids == [[["P-1"]], [["P-2"], ["S-1"]]]
-    last = re.sub(r'score":0\.9\d*', 'score":1.0', output.splitlines()[-1])
-    assert f"```json\n{last}\n```" in guide
+    last, shown = (re.sub(r'score":0\.9\d*', 'score":1.0', text) for text in (output.splitlines()[-1], guide))
+    assert f"```json\n{last}\n```" in shown
 
 
 def test_from_a_company_list_to_a_table_of_tickers(follow, tmp_path):
