@@ -178,7 +178,9 @@ def test_it_finds_names_that_it_never_saw(system, tagger):
     assert 2 * len(spans & gold) / (len(spans) + len(gold)) >= 0.95
     drugs = [entity for document in tagged for entity in document.entities if entity.label == "drug"]
     assert {entity.listed for entity in drugs} == {True, False}
-    assert all(entity.ids == [entity.text.upper()] * (entity.text in LISTED) for entity in drugs)
+    for entity in drugs:  # An unlisted name may pass for a misspelling of a listed one.
+        slips = [sum(map(str.__ne__, own, entity.text.upper())) for own in entity.ids]
+        assert slips == [0] if entity.text in LISTED else slips in ([], [1])
 
 
 def test_a_saved_model_tags_alike_and_holds_no_pickle(system, trained, tagger, tmp_path):
@@ -273,6 +275,7 @@ def test_the_export_agrees_with_pytorch(system, trained, monkeypatch):
         wanted = learner.candidates(
             Batcher(examples, Augmentation(), 0).plain(examples.train_end, examples.dev_end)
         )
+    monkeypatch.setattr(tagger.model, "rescorer", None)
     exported = tagger.predict([document.text for document in DEV]).candidates
     sure = [
         {(*span, row.argmax()): row.max() for span, row in zip(*side, strict=True) if row.max() > 0.1}

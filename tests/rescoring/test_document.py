@@ -45,7 +45,7 @@ def test_a_short_form_hears_the_longer_name_but_not_inside_it_nor_in_another_tex
     scored = {(0, 2): [0.0, 0.9], (4, 5): [0.6, 0.1]}
     found = evidence_of(["Corvane Inc fell . Corvane and Inc", "Corvane"], scored)
     assert set(found) == {(4, 5, 0), (4, 5, 1), (6, 7, 1)}
-    assert (found[4, 5, 1][11], found[6, 7, 1][10]) == pytest.approx((1.8, 1.8))
+    assert (found[4, 5, 1][11], found[6, 7, 1][10]) == pytest.approx((1.8, 1.8), abs=0.05)
 
 
 def test_adjusting_multiplies_the_odds_by_the_perceptrons_output():

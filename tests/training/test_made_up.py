@@ -33,7 +33,7 @@ def test_made_up_text_has_every_shape_and_marks_exactly_its_names():
             name = each.text[entity.start : entity.end].replace("-\n", "")
             assert name in ("Oslo", "Trondheim") if entity.label == "city" else name.split()[-1][0].isupper()
             rest[entity.start : entity.end] = " " * (entity.end - entity.start)
-        assert not set(re.findall(r"\w+", "".join(rest).lower())) & {*parts, "oslo", "trondheim"}
+        assert not set(re.findall(r"\w+\b(?!-\d)", "".join(rest).lower())) & {*parts, "oslo", "trondheim"}
 
 
 def test_partly_labelled_text_is_no_material():

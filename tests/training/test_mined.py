@@ -114,7 +114,7 @@ def test_raw_text_that_is_all_training_text_is_not_mined(clinic):
 
 def test_only_lists_that_vouch_for_a_label_mark_raw_text():
     index = build_index([("", Names(["Oslo", "Ann"], ["city", "first name"]))])
-    found = regimes._lookup([index], ["CITY"]).tag("Ann left Bergen for Oslo.").entities
+    found = regimes.lookup_tagger([index], ["CITY"]).tag("Ann left Bergen for Oslo.").entities
     assert [entity.text for entity in found] == ["Oslo"]
 
 

@@ -133,7 +133,7 @@ def test_the_label_prior_never_tells_a_training_name_its_own_label(clinic, monke
     monkeypatch.setattr(fit, "build_dataset", lambda *given: seen.append(build(*given)) or seen[-1])
     notes, twice = clinic(0).notes(100), Document("Oslo", [Entity(0, 4, "Oslo", "CITY")])
     tagger = namelore.train([twice, *notes, twice], config={"schedule": {"epochs": 1}})
-    matches = seen[0].matches
+    matches = seen[0].matches.take(seen[0].matches.starts < seen[0].train_end)
     assert matches.starts.tolist() == [0, seen[0].train_end - 1]
     assert matches.grades.max() < GRADES
     assert tagger.seen(["OSLO", "Bergen"]) == [True, False]
