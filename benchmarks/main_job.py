@@ -131,16 +131,16 @@ def speed(given, corpus):
     path, words = raw_file(given.data, given.work, lang if folder else "news")
     command = ("-m", "namelore", "tag", *(["-m", folder] if folder else []), "--workers", 1)
     measure(*command, "-i", path, "-o", output)  # Compiles, on a new install.
-    rows = []
+    rows, batch = [], spacy_peer.best_batch(peer, path)
     for _ in range(given.runs):
         seconds, _, memory = measure(*command, "-i", path, "-o", output)
-        other = spacy_peer.words_per_second(peer, path, output, given.peer_share)
+        other = spacy_peer.words_per_second(peer, path, output, given.peer_share, batch)
         rows += [(words / seconds, other, words / seconds / other, memory, measure(*command, SHORT[lang])[1])]
     own, other, ratio, memory, answer = zip(*rows, strict=True)
     print(
         f"{corpus}: {spread(own, ',.0f')} words/s in {spread(memory, '.0f')} MB, start-up included;", end=""
     )
-    print(f" spaCy {spread(other, ',.0f')}: {spread(ratio)} times")
+    print(f" spaCy {spread(other, ',.0f')} in batches of {batch}: {spread(ratio)} times")
     own, other = milliseconds(namelore.load(folder).tag, SHORT[lang]), milliseconds(peer, SHORT[lang])
     print(
         f"  one sentence: {own:.2f} ms, spaCy {other:.2f}; the command: {spread(answer, '.2f')} s", flush=True

@@ -115,12 +115,24 @@ def with_ruler(corpus, folder, names):
     return {"set_up": best, "test_f1": ruled(test, *best)}
 
 
-def words_per_second(nlp, source, output, share):
-    """File to file on one core, in batches of 64, over an even share of the records. Loading is free."""
+def best_batch(nlp, source):
+    """The number of records in a batch at which it is fastest, on some 15,000 words from all over the file."""
+    texts = [json.loads(line)["text"] for line in source.read_text(encoding="utf-8").split("\n")[:-1:150]]
+
+    def seconds(size):
+        began = time.process_time()
+        list(nlp.pipe(texts, batch_size=size))
+        return time.process_time() - began
+
+    return min((1000, 64, 16, 4, 1), key=seconds)
+
+
+def words_per_second(nlp, source, output, share, batch):
+    """File to file on one core, over an even share of the records. Loading is free."""
     words, began = 0, time.process_time()
     with source.open(encoding="utf-8") as lines, output.open("w", encoding="utf-8") as stream:
         texts = (json.loads(line)["text"] for line in islice(lines, 0, None, round(1 / share)))
-        for document in nlp.pipe(texts, batch_size=64):
+        for document in nlp.pipe(texts, batch_size=batch):
             spans = document.spans.get("sc", document.ents)
             entities = [{"start": e.start_char, "end": e.end_char, "label": e.label_} for e in spans]
             stream.write(json.dumps({"text": (text := document.text), "entities": entities}) + "\n")

@@ -30,8 +30,10 @@ STAGES = {
     "The encoder's inputs, and proposing spans": ["models.fast.model:FastModel.score"],
     "Encoder": [],
     "Span classifier": [],
+    "The rest of the document": ["rescoring.rescorer:Rescorer.__call__"],
     "Choosing spans, and abbreviations": ["pipeline.prediction:choose_spans"],
-    "Entities and IDs": ["pipeline.tagger:Tagger.tag_batch"],
+    "Linking": ["pipeline.prediction:link", "pipeline.prediction:listings"],
+    "Entities": ["pipeline.tagger:Tagger.tag_batch"],
     "Reading and writing": ["bulk.tagging:tag_files"],
 }
 spent, running, counts = Counter(), [], Counter()
@@ -71,6 +73,7 @@ def watch_stages():
             counts["products"] += products * len(inputs)
             return encode(inputs, *neighbours)
 
+        encode_counted.inputs = model._tokens.inputs
         model._tokens, model._spans = encode_counted, timed(model._spans, "Span classifier")
         return tagger
 
