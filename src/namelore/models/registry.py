@@ -47,7 +47,7 @@ ARCHITECTURES = {
         reads_matches=True,
         reads_word_features=True,
     ),
-    "transformer": Architecture(_REGIONS, "models.transformer.training", reads_matches=True),
+    "transformer": Architecture(_REGIONS, "models.transformer.training.fit", reads_matches=True),
     "geann": Architecture(_REGIONS, "models.papers.geann.training.fit"),
     "ann": Architecture(_REGIONS, "models.papers.geann.training.fit"),
     "exhaustive": Architecture(_REGIONS, "models.papers.geann.training.fit"),

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Ints
-from namelore.core.settings import Amount, Size
+from namelore.core.settings import Amount, Chance, Size
 from namelore.models.onnx_graphs import Graphs
 from namelore.models.sentence.featuriser import Feed
 from namelore.models.sentence.padding import PaddedBatch
@@ -39,6 +39,8 @@ class EncoderSettings:
     """The learning rate of the encoder's own weights. At 0 it is frozen."""
     layers: Size = 4
     """How many of its last layers are averaged."""
+    frozen: Chance | None = None
+    """The share of its layers, from the first, that fine-tuning leaves as they are, with the embeddings."""
 
 
 def default_encoder(lang: str | None, tokens: Tokens, seen: Ints) -> str:
@@ -62,6 +64,9 @@ class Encoder(nn.Module):
         self.name, self.use = name, use
         self.model, tokenizer = _load(name)
         self.model.requires_grad_(use.rate > 0)
+        self._frozen = _lower_parts(self.model, use.frozen or 0)
+        for part in self._frozen:
+            part.requires_grad_(False)
         self.width: int = self.model.config.hidden_size
         # RoBERTa and models like it reserve two positions.
         positions = getattr(self.model.config, "max_position_embeddings", MOST_POSITIONS) - 2
@@ -80,7 +85,11 @@ class Encoder(nn.Module):
             return {"encoded": (self._encode(feed) if self.use.rate else self._encode_cached(feed)).float()}
 
     def train(self, mode: bool = True) -> "Encoder":
-        return super().train(mode and self.use.rate > 0)
+        """What is frozen has no dropout."""
+        super().train(mode and self.use.rate > 0)
+        for part in self._frozen:
+            part.eval()
+        return self
 
     def _encode(self, feed: Feed) -> Tensor:
         output = self.model(input_ids=feed["ids"], attention_mask=feed["mask"], output_hidden_states=True)
@@ -119,6 +128,15 @@ class Encoder(nn.Module):
             ) from error
         if not np.allclose(found, wanted, 0.01, 0.01):
             raise NameloreError(f"{self.name}: its export to ONNX gives other results. {_REMEDY}")
+
+
+def _lower_parts(model: Any, share: float) -> list[nn.Module]:
+    """The embeddings and that share of the layers. Nothing, if the model keeps no plain list of layers."""
+    depth = getattr(model.config, "num_hidden_layers", 0)
+    layers = [each for each in model.modules() if isinstance(each, nn.ModuleList) and len(each) == depth]
+    if not (layers and int(share * depth)):
+        return []
+    return [getattr(model, "embeddings", model.get_input_embeddings()), *layers[0][: int(share * depth)]]
 
 
 def _load(name: str) -> tuple[Any, Any]:

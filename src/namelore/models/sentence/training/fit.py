@@ -220,7 +220,7 @@ def fit_sentence_model(
     schedule = settings.schedule
     if settings.encoder.rate and not schedule.epochs:
         # A pretrained encoder needs few passes, and each is slow.
-        schedule = replace(schedule, epochs=min(max(4 * (dataset.train_end / 130_000) ** -0.5, 3), 20))
+        schedule = replace(schedule, epochs=min(max(4 * (dataset.train_end / 130_000) ** -0.5, 3), 10))
     with repeatable(options.seed, schedule.threads):
         learner = make(options, dataset, settings)
         if dataset.channels.lists and not (settings.matches or learner.listed):

@@ -92,7 +92,11 @@ class RegionNetwork(nn.Module):
 
     def forward(self, feed: Tensors) -> dict[str, Tensor]:
         """`logs` is (cell, width - 1, label): log-probabilities, with NIL last."""
-        states = self.dropout(self.context(self.inputs(feed), feed["lengths"]))
+        return {"logs": self.logits(self.inputs(feed), feed).log_softmax(2)}
+
+    def logits(self, inputs: Tensor, feed: Tensors) -> Tensor:
+        """`inputs` is (row, token, width)."""
+        states = self.dropout(self.context(inputs, feed["lengths"]))
         regions = self.region(states.flatten(0, 1), self.longest)
         if self.match_embeddings is not None:
             regions = self.match_embeddings(regions, feed["span_marks"])
@@ -103,4 +107,5 @@ class RegionNetwork(nn.Module):
         hidden = self.hidden(regions)
         if self.attention is not None:
             hidden = hidden + self.attention(regions, states, feed["lengths"])
-        return {"logs": self.output(hidden.relu()).log_softmax(2)}
+        logits: Tensor = self.output(hidden.relu())
+        return logits
