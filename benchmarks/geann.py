@@ -48,7 +48,11 @@ LISTS = {
         "title": ["en/*-movies.*", "en/*-tvshows.*"],
     },
 }
-FIGURES = {"figure2": "BC5CDR", "figure3": "BC5CDR, on frozen bert-base-cased"}
+FIGURES = {
+    "figure2": "BC5CDR",
+    "figure3": "BC5CDR, on frozen bert-base-cased",
+    "subwords": "BC5CDR, with the subword table",
+}
 Result = dict[str, Any]
 
 
@@ -70,6 +74,8 @@ class Run:
     percent: int = 100
     seed: int = 0
     encoder: str | None = None
+    subwords: bool = False
+    """Whether the papers' models have the pretrained subword table."""
 
 
 def corpus_in(data: Path, name: str, suffix: str = "jsonl") -> Corpus:
@@ -96,6 +102,8 @@ def public_runs(data: Path, bert: str) -> Iterator[Run]:
             yield Run(f"figure2/{arch}/{percent}-{seed}", corpus, arch, percent, seed)
     for percent, arch in product(PERCENTS, ("ann", "geann")):
         yield Run(f"figure3/{arch}/{percent}-0", corpus, arch, percent, encoder=bert)
+    for seed, percent, arch in product(range(3), (25, 100), ("ann", "geann")):
+        yield Run(f"subwords/{arch}/{percent}-{seed}", corpus, arch, percent, seed, subwords=True)
     yield Run("fine-tuned/bc5cdr/transformer", corpus, "transformer", encoder=bert)
 
 
@@ -122,6 +130,7 @@ def measure(run: Run, threads: int) -> Result:
         names=names,
         arch=run.arch,
         encoder=run.encoder,
+        start=None if run.subwords or run.arch == "fast" else "none",
         seed=run.seed,
         config=config,
     )

@@ -15,10 +15,12 @@ import torch
 import namelore
 from namelore import Document, Entity, NameloreError
 from namelore.api.guessing import guess
+from namelore.models.papers.geann.training import fit as regions
 from namelore.models.registry import ARCHITECTURES
 from namelore.models.sentence.training import encoder
 from namelore.pipeline.score import score_spans
 from namelore.training.augmentation import Augmentation, Batcher
+from namelore.training.inputs import TrainOptions
 from namelore.training.neural.loop import train
 
 FROZEN = "ann on a frozen encoder"
@@ -329,6 +331,12 @@ def test_only_a_fine_tuned_encoder_changes(trained, bert):
     for system, is_frozen in ((FROZEN, True), ("transformer", False)):
         model = trained(system)[1][0][0].graphs["encoder"].model
         assert torch.equal(model.embeddings.word_embeddings.weight, first) == is_frozen
+
+
+@pytest.mark.parametrize("pretrained", [True, False])
+def test_starting_from_nothing_leaves_out_the_subword_table(pretrained):
+    settings = regions.settings_of(TrainOptions("geann", pretrained=pretrained))
+    assert settings.words.subwords == settings.gazetteer.words.subwords == pretrained
 
 
 def test_a_transformer_with_no_rate_keeps_its_default_encoder_frozen(fit, bert, monkeypatch):

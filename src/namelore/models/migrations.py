@@ -52,6 +52,8 @@ def _from_1(manifest: Manifest, files: Files) -> None:
         groups = arrays["table"][:rows].reshape(rows // 6, 6, -1)
         arrays["table"] = np.r_[groups[:, [2, 1, 3, 0, 4, 5]].reshape(rows, -1), arrays["table"][rows:]]
         config["features"]["least_pair_frequency"] = config["features"].pop("least_pair_spread")
+    else:
+        config["subwords"] = []
 
 
 STEPS: dict[int, Callable[[Manifest, Files], None]] = {1: _from_1}

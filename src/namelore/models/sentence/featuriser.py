@@ -8,6 +8,7 @@ import numpy as np
 
 from namelore.core.kernels import Array
 from namelore.features.matches import MatchFeatures, grade_row, position_row, positions
+from namelore.features.subwords import SubwordTable
 from namelore.models.sentence.padding import PaddedBatch
 from namelore.models.sentence.vocabulary import Vocabulary
 from namelore.models.sentence.word_pieces import WordPieces
@@ -16,6 +17,9 @@ Feed: TypeAlias = dict[str, Any]
 """Named arrays, or in training tensors too."""
 Run: TypeAlias = Callable[[str, Feed], Feed]
 """Runs the graph of that name, which takes from the feed what it needs."""
+
+_OWN_ARRAYS = [name for name in Vocabulary._fields if name != "subwords"]
+"""Of each vocabulary. The subword table is saved once, for all that use it."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,14 @@ class Featuriser:
         }
 
     def to_saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        config: dict[str, Any] = {"longest": self.longest, "matches": self.reads_matches}
-        arrays = {f"words.{name}": array for name, array in self.words._asdict().items()}
-        if self.gazetteer:
-            arrays |= {f"gazetteer.{name}": array for name, array in self.gazetteer._asdict().items()}
+        config: dict[str, Any] = {"longest": self.longest, "matches": self.reads_matches, "subwords": []}
+        arrays: dict[str, Array] = {}
+        for part, vocabulary in (("words", self.words), ("gazetteer", self.gazetteer)):
+            if vocabulary:
+                arrays |= {f"{part}.{name}": getattr(vocabulary, name) for name in _OWN_ARRAYS}
+            if vocabulary and vocabulary.subwords:
+                config["subwords"].append(part)
+                arrays |= {f"subwords.{name}": array for name, array in vocabulary.subwords._asdict().items()}
         if self.pieces:
             config["pieces"] = [self.pieces.limit, self.pieces.unknown_id]
             arrays["tokenizer"] = self.pieces.description
@@ -66,7 +74,10 @@ class Featuriser:
     @classmethod
     def from_saved(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> "Featuriser":
         def vocabulary(part: str) -> Vocabulary:
-            return Vocabulary(*(arrays[f"{part}.{name}"] for name in Vocabulary._fields))
+            own: dict[str, Any] = {name: arrays[f"{part}.{name}"] for name in _OWN_ARRAYS}
+            if part in config["subwords"]:
+                own["subwords"] = SubwordTable(*(arrays[f"subwords.{name}"] for name in SubwordTable._fields))
+            return Vocabulary(**own)
 
         return cls(
             vocabulary("words"),

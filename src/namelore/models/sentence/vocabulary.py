@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.kernels import Array, Ints
+from namelore.features.subwords import SubwordTable, subword_vectors
 from namelore.models.sentence.padding import PaddedBatch
 
 MOST_LETTERS = 20
@@ -38,6 +39,8 @@ class Vocabulary(NamedTuple):
     """Sorted code points."""
     letter_rows: Ints
     """The row of an unknown character, then of each in `alphabet`."""
+    subwords: SubwordTable | None = None
+    """The table that gives every word a pretrained vector, if the network uses one."""
 
     def feed(self, padded: PaddedBatch) -> dict[str, Array]:
         """Each distinct word once, with `words` giving each cell its word.
@@ -52,6 +55,8 @@ class Vocabulary(NamedTuple):
             "rows": rows_of(self.keys, tokens.keys[used]),
             "vector_rows": rows_of(self.vector_keys, tokens.keys[used]),
         }
+        if self.subwords:
+            feed["subwords"] = subword_vectors(tokens.spell(used, used + 1), self.subwords)
         shared = 2 * len(used) // 3
         for group, members in (("short", used[: shared + 1]), ("long", used[shared:])):
             starts, ends = tokens.starts[members, None], tokens.ends[members, None]

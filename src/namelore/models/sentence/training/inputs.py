@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from namelore.core.kernels import Ints, ranges
 from namelore.core.settings import Amount, Size
 from namelore.features.matches import ROWS_PER_CHANNEL
+from namelore.features.subwords import VECTOR_WIDTH, pretrained_table
 from namelore.features.vector_files import read_vectors
 from namelore.models.sentence.training.recurrent import BiLSTM, last_of, pick
 from namelore.models.sentence.vocabulary import Vocabulary
@@ -28,11 +29,13 @@ _MATCH_WIDTH = 32
 @dataclass(frozen=True)
 class Words:
     embedding: Size = 64
-    """The width of a word's embedding. Pretrained vectors or an encoder bring their own."""
+    """The width of a word's embedding. A file of vectors or an encoder brings its own."""
     letter: Size = 24
     """The width of a character's embedding."""
     letter_hidden: Size = 32
     """The width of each direction of the character BiLSTM."""
+    subwords: bool = True
+    """Start each word from its vector in the bundled subword table, unless `vectors` or an encoder does."""
     vectors: str | None = None
     """A word2vec or GloVe text file, which may be gzipped. The model keeps its first 200,000 words and those
     of the training text. An encoder excludes it.
@@ -44,7 +47,8 @@ class Words:
 class WordCharEncoder(nn.Module):
     """A word's embedding beside the last states of a BiLSTM over its characters.
 
-    With pretrained vectors the embedding is a learnt offset from them, so unseen words keep theirs.
+    With pretrained vectors the embedding is a learnt offset from them, so unseen words keep theirs. Those of
+    the subword table are first projected to the embedding's width.
     """
 
     word_dropout: Tensor
@@ -63,13 +67,17 @@ class WordCharEncoder(nn.Module):
             width = values.shape[1]
             table = torch.from_numpy(np.pad(values * (_INITIAL_STD / (values.std() or 1)), ((1, 0), (0, 0))))
         alphabet, letter_rows = _alphabet(tokens, seen, cased)
-        self.vocabulary = Vocabulary(keys[common], vector_keys, alphabet, letter_rows)
+        subwords = pretrained_table() if shape.subwords and embeds and table is None else None
+        self.vocabulary = Vocabulary(keys[common], vector_keys, alphabet, letter_rows, subwords)
         self.width = width + 2 * shape.letter_hidden
 
         self.register_buffer("vectors", table)
         rates = shape.forget / (shape.forget + np.r_[1, counts[common]])
         self.register_buffer("word_dropout", torch.tensor(rates))
-        std = _INITIAL_STD / 3 if table is None else 0
+        self.projection = nn.Linear(VECTOR_WIDTH, width, bias=False) if subwords else None
+        if self.projection is not None:
+            nn.init.normal_(self.projection.weight, std=_INITIAL_STD * VECTOR_WIDTH**-0.5)
+        std = _INITIAL_STD / 3 if table is None and not subwords else 0
         self.embeddings = nn.Parameter(torch.randn(len(common) + 1, width) * std) if embeds else None
         self.letters = nn.Embedding(int(letter_rows.max()) + 1, shape.letter)
         self.spelling = BiLSTM(shape.letter, shape.letter_hidden)
@@ -82,6 +90,8 @@ class WordCharEncoder(nn.Module):
             if self.training:
                 rows = rows * (torch.rand(len(rows), device=rows.device) >= self.word_dropout[rows])
             learnt = pick(self.embeddings, rows)
+            if self.projection is not None:
+                learnt = learnt + self.projection(feed["subwords"])
             parts.append(learnt if self.vectors is None else learnt + pick(self.vectors, feed["vector_rows"]))
         return pick(torch.cat(parts, 1), feed["words"])
 
