@@ -5,8 +5,11 @@ Each side has one thread, bfloat16 where the processor has it, the training spli
 
 import re
 import time
+from functools import partial
+from itertools import product
 
 import corpora
+import fingerprints
 import torch
 import transformers
 
@@ -32,7 +35,7 @@ def tags_of(document):
 
 
 def spans_of(document, tags):
-    """[start, end, label] of each entity. An I tag that continues nothing is dropped, which scores best."""
+    """[start, end, label] of each entity. An I tag that continues nothing is dropped."""
     spans, label = [], None
     for word, tag in zip(words_of(document), tags, strict=True):
         if tag.startswith("B-"):
@@ -47,7 +50,7 @@ def spans_of(document, tags):
 class TokenClassifier:
     """A linear layer on each word's first piece (Devlin et al. 2019), fine-tuned in the usual way."""
 
-    def __init__(self, encoder, documents, seed, rate=RATE):
+    def __init__(self, encoder, documents, seed):
         torch.manual_seed(seed)
         self.tags = sorted({tag for document in documents for tag in tags_of(document)})
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
@@ -55,7 +58,7 @@ class TokenClassifier:
             encoder, num_labels=len(self.tags)
         ).train()
         batches = torch.utils.data.DataLoader(documents, SENTENCES, shuffle=True, collate_fn=list)
-        optimiser = torch.optim.AdamW(self.model.parameters(), rate, fused=True)
+        optimiser = torch.optim.AdamW(self.model.parameters(), RATE, fused=True)
         steps = EPOCHS * len(batches)
         schedule = transformers.get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
         for batch in (batch for _ in range(EPOCHS) for batch in batches):
@@ -105,23 +108,23 @@ def measure(system, given, corpus, seed):
 
 def main():
     parser = corpora.parser(__doc__)
-    parser.add_argument("--corpus", nargs="+", default=["crossner-ai", "crossner-music"], help="in measure/")
+    parser.add_argument("--corpus", nargs="+", default=["crossner-ai"], help="in measure/")
     parser.add_argument("--encoder", default=ENGLISH)
     parser.add_argument("--seeds", type=int, default=1)
     given = parser.parse_args()
     torch.set_num_threads(1)
     transformers.logging.set_verbosity_error()
     print("| Corpus | Seed | System | P | R | F1 | Training, CPU s |\n|---|---|---|---|---|---|---|")
-    for corpus in given.corpus:
-        for seed in range(given.seeds):
-            for system in ("plain", "transformer"):
-                name = f"{given.encoder.replace('/', '-')}-{corpus}-{given.split}-{system}-{seed}.json"
-                *scores, seconds = corpora.kept(
-                    given.work / "transformer" / name,
-                    lambda job=(system, given, corpus, seed): measure(*job),
-                )
-                cells = " | ".join(f"{score:.1f}" for score in scores)
-                print(f"| {corpus} | {seed} | {system} | {cells} | {seconds:.0f} |", flush=True)
+    systems = {
+        "plain": fingerprints.of_peer("transformers", __file__),
+        "transformer": fingerprints.of_namelore(),
+    }
+    for corpus, seed, system in product(given.corpus, range(given.seeds), systems):
+        name = f"{given.encoder.replace('/', '-')}-{corpus}-{given.split}-{system}-{seed}.json"
+        job = partial(measure, system, given, corpus, seed)
+        *scores, seconds = fingerprints.kept(given.work / "transformer" / name, job, systems[system])
+        cells = " | ".join(f"{score:.1f}" for score in scores)
+        print(f"| {corpus} | {seed} | {system} | {cells} | {seconds:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,9 +15,12 @@ import torch
 import namelore
 from namelore import Document, Entity, NameloreError
 from namelore.api.guessing import guess
+from namelore.features import subwords
+from namelore.models.onnx_graphs import onnxruntime
 from namelore.models.papers.geann.training import fit as regions
 from namelore.models.registry import ARCHITECTURES
 from namelore.models.sentence.training import encoder
+from namelore.models.transformer.training import fit as transformer
 from namelore.pipeline.score import score_spans
 from namelore.training.augmentation import Augmentation, Batcher
 from namelore.training.inputs import TrainOptions
@@ -339,6 +342,42 @@ def test_starting_from_nothing_leaves_out_the_subword_table(pretrained):
     assert settings.words.subwords == settings.gazetteer.words.subwords == pretrained
 
 
+def test_the_frozen_share_of_an_encoder_gets_no_gradients_and_no_dropout(bert, tmp_path, monkeypatch):
+    import transformers
+
+    config = transformers.AutoConfig.from_pretrained(bert, num_hidden_layers=4)
+    transformers.BertModel(config).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(bert).save_pretrained(tmp_path)
+    monkeypatch.setattr(encoder.Encoder, "_check_export", lambda self: None)  # It takes seconds.
+    model = encoder.Encoder(str(tmp_path), encoder.EncoderSettings(rate=1e-4, frozen=0.5)).train().model
+    for number, part in enumerate([model.embeddings, *model.encoder.layer]):
+        assert {part.training, *(weights.requires_grad for weights in part.parameters())} == {number > 2}
+
+
+@pytest.mark.parametrize("system", ["transformer"])
+def test_only_the_encoder_asks_for_a_gpu_and_tags_alike_without_one(tagger, folder, monkeypatch):
+    asked, session = [], onnxruntime.InferenceSession
+
+    def on_the_cpu(*given, providers):
+        asked.append(providers)
+        return session(*given, providers=providers[-1:])
+
+    offered = ["AzureExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"]
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: offered)
+    monkeypatch.setattr(onnxruntime, "InferenceSession", on_the_cpu)
+    assert namelore.load(folder / "transformer").tag_batch(TEXTS) == tagger.tag_batch(TEXTS)
+    assert asked == [[(offered[1], {"use_tf32": "0"}), offered[2]], [offered[2]]]
+
+
+@pytest.mark.parametrize("system", ["geann"])
+def test_a_saved_model_has_its_own_subword_table(tagger, folder, monkeypatch):
+    wanted = tagger.tag_batch(TEXTS)
+    subwords.pretrained_table.cache_clear()
+    monkeypatch.setattr(subwords, "TABLE", folder / "missing.lore")
+    assert tagger.model.guesser.vocabulary.subwords
+    assert namelore.load(folder / "geann").tag_batch(TEXTS) == wanted
+
+
 def test_a_transformer_with_no_rate_keeps_its_default_encoder_frozen(fit, bert, monkeypatch):
     monkeypatch.setattr(encoder, "ENGLISH", bert)
     changes = {"encoder": {"rate": 0}, "schedule": {"epochs": 1}}
@@ -372,9 +411,11 @@ def test_diverged_training_gives_no_model(fit):
         fit("exhaustive", changes={"schedule": {"rate": 10, "decay": 1, "epochs": 50, "batch": 64}})
 
 
-def test_an_encoder_trains_in_bfloat16(fit, monkeypatch):
+def test_a_whole_corpus_trains_an_encoder_in_bfloat16(fit, monkeypatch):
+    monkeypatch.setattr(transformer, "FEW_TOKENS", 0)
     monkeypatch.setattr(encoder, "has_bfloat16", lambda device: True)
     tagger = fit("transformer", TRAIN[:50])
+    assert tagger.model.metadata.training["settings"]["encoder"]["frozen"] == 0
     assert tagger.tag("She took bakomycin for a week.").entities[0].text == "bakomycin"
 
 

@@ -21,6 +21,7 @@ from namelore.models.sentence.featuriser import Featuriser
 from namelore.models.sentence.training.fit import NO_AUGMENTATION, padded_of
 from namelore.models.sentence.training.graphs import as_arrays, as_tensors
 from namelore.models.sentence.training.inputs import TokenInputs, WordCharEncoder, Words
+from namelore.models.transformer.training.network import TokenScorer
 from namelore.training.augmentation import Batcher
 from namelore.training.dataset import build_dataset
 from namelore.training.inputs import TrainingData, TrainOptions
@@ -40,7 +41,7 @@ SPANS = [
     for start in range(length)
     for end in range(start + 1, min(start + LONGEST, length) + 1)
 ]
-WORDS = Words(embedding=5, letter=4, letter_hidden=3)
+WORDS = Words(embedding=5, letter=4, letter_hidden=3, subwords=False)
 
 
 def close(found, wanted):
@@ -133,6 +134,17 @@ def test_equations_1_to_3(words, feed, attention, utterance):
             s = torch.cat([s, sum(terms, torch.zeros(8))])
             classifier = torch.cat([classifier, network.attention.read.weight], 1)
         close(found[at], network.output((classifier @ s + network.hidden.bias).relu()).log_softmax(0))
+
+
+def test_the_token_scorer_multiplies_its_decisions():
+    scorer, cells = scrambled(TokenScorer(5, LABELS)), torch.randn(len(LENGTHS) * WIDTH, 5)
+    found = scorer(cells, LONGEST).exp()
+    for row, start, end in SPANS:
+        own = cells[row * WIDTH + start : row * WIDTH + end]
+        starts, goes_on, stops = scorer.boundaries(own).sigmoid().T
+        is_name = starts[0] * goes_on[:-1].prod() * stops[-1]
+        wanted = torch.cat([is_name * scorer.labels(own.mean(0)).softmax(0), 1 - is_name[None]])
+        torch.testing.assert_close(found[row * WIDTH + start, end - start - 1], wanted, atol=2e-4, rtol=0)
 
 
 def utterance_of(network, vectors):

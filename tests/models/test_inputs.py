@@ -19,6 +19,7 @@ from namelore.models.sentence.training.graphs import as_tensors
 from namelore.models.sentence.training.inputs import WordCharEncoder, Words
 from namelore.models.sentence.word_pieces import WordPieces
 from namelore.text.tokens import tokenise
+from namelore.training.neural.loop import repeatable
 
 
 def padded_of(texts):
@@ -125,3 +126,17 @@ def test_a_word_that_training_never_saw_keeps_its_pretrained_vector(tmp_path):
     words = WordCharEncoder(Words(vectors=str(tmp_path / "v.txt")), padded.tokens, np.arange(2)).eval()
     found = words(as_tensors(words.vocabulary.feed(padded), "cpu"))[0, :, -2:]
     torch.testing.assert_close(found / found[0, 0], torch.tensor([[1.0, 2], [1, 2], [3, -4], [0, 0]]))
+
+
+def test_words_that_training_never_saw_are_told_apart_by_the_subword_table():
+    padded = padded_of(["the Monday Tuesday oxygen"])
+
+    def unseen(shape):
+        with repeatable(0, 1):
+            words = WordCharEncoder(shape, padded.tokens, np.arange(1)).eval()
+        return words(as_tensors(words.vocabulary.feed(padded), "cpu"))[0, 1:, -shape.embedding :]
+
+    monday, tuesday, oxygen = unseen(Words())
+    assert monday.dist(tuesday) < 0.8 * monday.dist(oxygen)
+    monday, _, oxygen = unseen(Words(subwords=False))
+    assert torch.equal(monday, oxygen)

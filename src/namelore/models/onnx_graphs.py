@@ -13,19 +13,24 @@ import onnxruntime
 
 SUFFIX = ".onnx"
 """Among a model's arrays, one whose name ends so holds the bytes of a graph."""
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 class Graph:
-    """One graph. It runs on the calling thread alone, and several threads may share it."""
+    """One graph. It runs on the calling thread alone, and several threads may share it.
 
-    def __init__(self, content: Array) -> None:
+    With `prefers_gpu` it runs on a GPU instead, if ONNX Runtime was built for CUDA and finds one.
+    """
+
+    def __init__(self, content: Array, prefers_gpu: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # Every call has other sizes.
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            content.tobytes(), options, providers=["CPUExecutionProvider"]
-        )
+        providers: list[Any] = [_CPU]
+        if prefers_gpu and _CUDA in onnxruntime.get_available_providers():
+            providers.insert(0, (_CUDA, {"use_tf32": "0"}))  # TF32 would round the scores more coarsely.
+        self._session = onnxruntime.InferenceSession(content.tobytes(), options, providers=providers)
         self.inputs = [each.name for each in self._session.get_inputs()]
         self.outputs = [each.name for each in self._session.get_outputs()]
 
@@ -40,7 +45,11 @@ class Graphs:
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._arrays = {name: array for name, array in arrays.items() if name.endswith(SUFFIX)}
-        self._graphs = {name.removesuffix(SUFFIX): Graph(array) for name, array in self._arrays.items()}
+        # Only an encoder is large enough to be worth a GPU.
+        self._graphs = {
+            name.removesuffix(SUFFIX): Graph(array, prefers_gpu=name == f"encoder{SUFFIX}")
+            for name, array in self._arrays.items()
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graphs, (self._arrays,)

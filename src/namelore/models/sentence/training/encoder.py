@@ -39,7 +39,7 @@ class EncoderSettings:
     """The learning rate of the encoder's own weights. At 0 it is frozen."""
     layers: Size = 4
     """How many of its last layers are averaged."""
-    frozen: Chance | None = None
+    frozen: Chance = 0.0
     """The share of its layers, from the first, that fine-tuning leaves as they are, with the embeddings."""
 
 
@@ -64,7 +64,7 @@ class Encoder(nn.Module):
         self.name, self.use = name, use
         self.model, tokenizer = _load(name)
         self.model.requires_grad_(use.rate > 0)
-        self._frozen = _lower_parts(self.model, use.frozen or 0)
+        self._frozen = _lower_parts(self.model, use.frozen)
         for part in self._frozen:
             part.requires_grad_(False)
         self.width: int = self.model.config.hidden_size

@@ -9,7 +9,7 @@ from namelore.models.papers.geann.training.network import RegionNetwork, RegionS
 from namelore.models.sentence.model import SentenceModel
 from namelore.models.sentence.training.encoder import EncoderSettings
 from namelore.models.sentence.training.fit import fit_sentence_model
-from namelore.models.transformer.training.network import TransformerNetwork
+from namelore.models.transformer.training.network import FewLabelNetwork
 from namelore.training.augmentation import Augmentation
 from namelore.training.dataset import Dataset
 from namelore.training.inputs import TrainOptions
@@ -19,13 +19,18 @@ DEFAULTS = RegionSettings(
     coverage=0.999,
     matches=True,
     dropout=0.2,
-    encoder=EncoderSettings(always=True, rate=5e-5),
+    encoder=EncoderSettings(always=True, rate=5e-5, layers=1),
     noise=Augmentation(),
-    schedule=Schedule(rate=2e-3, decay=0.01, clip=5.0, checks=()),
+    schedule=Schedule(batch=512, rate=2e-3, decay=0.01, clip=5.0, checks=()),
     network=RegionShape(attention=False, region=192, classifier=128, dropout=0.1),
 )
-FEW_TOKENS = 20_000
-"""With less training text than this, steps are smaller and the encoder's lower half is frozen."""
+FEW_TOKENS = 25_000
+"""Training text shorter than this, about a thousand sentences, gets `FewLabelLearner` and its defaults."""
+FEW_LABEL_DEFAULTS = replace(
+    DEFAULTS,
+    encoder=EncoderSettings(always=True, rate=1e-4, layers=4, frozen=0.5),
+    schedule=replace(DEFAULTS.schedule, batch=256),
+)
 _TOKEN_RATE_FACTOR = 4
 """The token scorer learns this much faster than the span classifier, which would memorise the examples."""
 
@@ -35,20 +40,19 @@ def settings_of(options: TrainOptions) -> RegionSettings:
 
 
 def fit(dataset: Dataset, options: TrainOptions, settings: RegionSettings) -> SentenceModel:
-    has_few, encoder, schedule = dataset.train_end < FEW_TOKENS, settings.encoder, settings.schedule
-    if has_few and encoder.frozen is None:
-        encoder = replace(encoder, frozen=0.5)
-    schedule = replace(schedule, batch=schedule.batch or (256 if has_few else 512))
-    settings = replace(settings, encoder=encoder, schedule=schedule)
-    return fit_sentence_model(dataset, options, settings, TransformerLearner)
+    if dataset.train_end >= FEW_TOKENS:
+        return fit_sentence_model(dataset, options, settings, RegionLearner)
+    return fit_sentence_model(
+        dataset, options, configure_regions(options, FEW_LABEL_DEFAULTS), FewLabelLearner
+    )
 
 
-class TransformerLearner(RegionLearner):
+class FewLabelLearner(RegionLearner):
     def __init__(self, options: TrainOptions, dataset: Dataset, settings: RegionSettings) -> None:
         super().__init__(options, dataset, settings)
         regions = self.graphs["network"]
         assert isinstance(regions, RegionNetwork)
-        self.graphs["network"] = network = TransformerNetwork(regions, self.labels)
+        self.graphs["network"] = network = FewLabelNetwork(regions, self.labels)
         token_rate = _TOKEN_RATE_FACTOR * settings.schedule.rate
         self._token_rates: dict[Tensor, float] = dict.fromkeys(network.tokens.parameters(), token_rate)
 
@@ -56,5 +60,5 @@ class TransformerLearner(RegionLearner):
         return super().own_rates() | self._token_rates
 
     def hidden_matrices(self) -> list[Tensor]:
-        """None: Muon takes full steps however little there is left to correct."""
+        """None, since Muon fits the span classifier to a few examples too well."""
         return []

@@ -36,7 +36,7 @@ class TokenScorer(nn.Module):
         return torch.cat([is_name + labels, (1 - is_name.exp()).log()], 2)
 
 
-class TransformerNetwork(nn.Module):
+class FewLabelNetwork(nn.Module):
     """The span classifier adds what single tokens cannot tell, such as which start goes with which end."""
 
     def __init__(self, regions: RegionNetwork, labels: int) -> None:
