@@ -121,6 +121,9 @@ def measure(run: Run, threads: int) -> Result:
         config["schedule"] = {"threads": threads}
     if run.arch in (*SPAN_MODELS, "hypergraph"):
         config["coverage"] = corpus.coverage
+    if run.subwords:
+        words = {"words": {"subwords": True}}
+        config |= words | ({"gazetteer": words} if run.arch == "geann" else {})
     documents = part_of(list(namelore.read_documents(corpus.train)), run.percent, run.seed)
     names = corpus.names if run.arch in TAKE_LISTS else []
     wall, cpu = time.perf_counter(), time.process_time()
@@ -130,7 +133,6 @@ def measure(run: Run, threads: int) -> Result:
         names=names,
         arch=run.arch,
         encoder=run.encoder,
-        start=None if run.subwords or run.arch == "fast" else "none",
         seed=run.seed,
         config=config,
     )

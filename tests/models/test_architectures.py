@@ -17,13 +17,11 @@ from namelore import Document, Entity, NameloreError
 from namelore.api.guessing import guess
 from namelore.features import subwords
 from namelore.models.onnx_graphs import onnxruntime
-from namelore.models.papers.geann.training import fit as regions
 from namelore.models.registry import ARCHITECTURES
 from namelore.models.sentence.training import encoder
 from namelore.models.transformer.training import fit as transformer
 from namelore.pipeline.score import score_spans
 from namelore.training.augmentation import Augmentation, Batcher
-from namelore.training.inputs import TrainOptions
 from namelore.training.neural.loop import train
 
 FROZEN = "ann on a frozen encoder"
@@ -40,7 +38,8 @@ CONFIGS = {
     "fast": {"schedule": {"epochs": 20, "batch": 128}},
     "exhaustive": SPANS,
     "ann": SPANS,
-    "geann": SPANS | {"gazetteer": {"hidden": 8, "utterance": 8, "schedule": {"epochs": 5}}},
+    "geann": SPANS
+    | {"gazetteer": {"hidden": 8, "utterance": 8, "words": {"subwords": True}, "schedule": {"epochs": 5}}},
     "transformer": SPANS | {"encoder": {"rate": 1e-3}},
     FROZEN: SPANS,
     "lstm-crf": SMALL | {"hidden": 16},
@@ -334,12 +333,6 @@ def test_only_a_fine_tuned_encoder_changes(trained, bert):
     for system, is_frozen in ((FROZEN, True), ("transformer", False)):
         model = trained(system)[1][0][0].graphs["encoder"].model
         assert torch.equal(model.embeddings.word_embeddings.weight, first) == is_frozen
-
-
-@pytest.mark.parametrize("pretrained", [True, False])
-def test_starting_from_nothing_leaves_out_the_subword_table(pretrained):
-    settings = regions.settings_of(TrainOptions("geann", pretrained=pretrained))
-    assert settings.words.subwords == settings.gazetteer.words.subwords == pretrained
 
 
 def test_the_frozen_share_of_an_encoder_gets_no_gradients_and_no_dropout(bert, tmp_path, monkeypatch):

@@ -41,7 +41,7 @@ SPANS = [
     for start in range(length)
     for end in range(start + 1, min(start + LONGEST, length) + 1)
 ]
-WORDS = Words(embedding=5, letter=4, letter_hidden=3, subwords=False)
+WORDS = Words(embedding=5, letter=4, letter_hidden=3)
 
 
 def close(found, wanted):

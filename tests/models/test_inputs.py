@@ -136,7 +136,7 @@ def test_words_that_training_never_saw_are_told_apart_by_the_subword_table():
             words = WordCharEncoder(shape, padded.tokens, np.arange(1)).eval()
         return words(as_tensors(words.vocabulary.feed(padded), "cpu"))[0, 1:, -shape.embedding :]
 
-    monday, tuesday, oxygen = unseen(Words())
+    monday, tuesday, oxygen = unseen(Words(subwords=True))
     assert monday.dist(tuesday) < 0.8 * monday.dist(oxygen)
-    monday, _, oxygen = unseen(Words(subwords=False))
+    monday, _, oxygen = unseen(Words())
     assert torch.equal(monday, oxygen)

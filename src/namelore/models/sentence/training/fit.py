@@ -196,8 +196,6 @@ class SentenceLearner(Learner):
 def configure_sentence_model(options: TrainOptions, defaults: Settings) -> Settings:
     if options.encoder or defaults.encoder.always:
         defaults = replace(defaults, schedule=replace(defaults.schedule, threads=usable_cores()))
-    if not options.pretrained:
-        defaults = replace(defaults, words=replace(defaults.words, subwords=False))
     if options.config.get("matches") is True and not defaults.noise.edit:
         defaults = replace(defaults, noise=replace(defaults.noise, edit=Augmentation().edit))
     settings = configure(defaults, options.config)

@@ -34,7 +34,7 @@ class Words:
     """The width of a character's embedding."""
     letter_hidden: Size = 32
     """The width of each direction of the character BiLSTM."""
-    subwords: bool = True
+    subwords: bool = False
     """Start each word from its vector in the bundled subword table, unless `vectors` or an encoder does."""
     vectors: str | None = None
     """A word2vec or GloVe text file, which may be gzipped. The model keeps its first 200,000 words and those

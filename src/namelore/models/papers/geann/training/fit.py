@@ -49,9 +49,6 @@ def settings_of(options: TrainOptions) -> RegionSettings:
 def configure_regions(options: TrainOptions, defaults: RegionSettings) -> RegionSettings:
     if "gazetteer" in options.config and not options.config.get("enhanced", defaults.enhanced):
         raise NameloreError(f"--arch {options.arch} has no [gazetteer] network. Choose --arch geann.")
-    if not options.pretrained:
-        words = replace(defaults.gazetteer.words, subwords=False)
-        defaults = replace(defaults, gazetteer=replace(defaults.gazetteer, words=words))
     return configure_sentence_model(options, defaults)
 
 
