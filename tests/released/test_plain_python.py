@@ -36,3 +36,12 @@ def test_plain_kernels_tag_as_compiled_ones_do():
     )
     assert (compiled.pop(), plain.pop()) == ("True", "False")
     assert plain == compiled and any("T1" in line for line in plain)
+
+
+def test_reading_options_leave_a_short_text_to_plain_kernels(tmp_path):
+    names = tmp_path / "shares.csv"
+    names.write_text("Symbol,Security,Sector\nORV,Orvane Mills,Industrials\nKES,Kestrel Air,Travel\n")
+    command = [sys.executable, "-X", "importtime", "-m", "namelore", "tag", "Orvane Mills rose."]
+    command += ["--names", f"ORG={names}", "--name-column", "Security", "--id-column", "Symbol"]
+    done = subprocess.run(command, capture_output=True, check=True, text=True)
+    assert '"ids":["ORV"]' in done.stdout and " numba" not in done.stderr

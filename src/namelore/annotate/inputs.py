@@ -11,8 +11,8 @@ from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import is_stream, refuse_overwrite
 from namelore.formats.documents import read_texts
+from namelore.formats.list_files import parse_lists
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.gazetteer.lists import parse_lists
 from namelore.models.saving import LOOKUP
 from namelore.pipeline.tagger import Tagger
 from namelore.training.passages import Passages, cut_passages

@@ -23,7 +23,7 @@ from namelore.scoring.scorer import System, score
 
 if TYPE_CHECKING:
     from namelore.decode.spans import Overlap
-    from namelore.gazetteer.lists import Lists
+    from namelore.formats.list_files import Lists
     from namelore.pipeline.policies import Match
     from namelore.pipeline.tagger import Tagger
 

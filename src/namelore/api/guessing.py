@@ -12,8 +12,9 @@ from namelore.core.errors import NameloreError, needs_extra
 from namelore.core.files import FilePath
 from namelore.core.kernels import Floats
 from namelore.core.settings import configure
+from namelore.formats.list_files import Lists
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.gazetteer.lists import Lists, open_lists
+from namelore.gazetteer.lists import open_lists
 from namelore.gazetteer.live import check_name
 from namelore.models.sentence.guesser import Guesser
 from namelore.models.sentence.model import SentenceModel

@@ -9,9 +9,10 @@ from namelore.core.arrays import is_array_file
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, refuse_overwrite
 from namelore.formats.documents import read_texts
+from namelore.formats.list_files import ListFile, Lists, parse_lists, refuse_shared_options
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer import audit, index
-from namelore.gazetteer.lists import ListFile, Lists, parse_lists, read_lists, refuse_shared_options
+from namelore.gazetteer.lists import read_lists
 
 log = logging.getLogger(__name__)
 

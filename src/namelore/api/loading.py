@@ -11,8 +11,9 @@ from namelore.core.files import FilePath
 from namelore.core.folder import BUNDLED
 from namelore.core.settings import ByLabel
 from namelore.decode.spans import Overlap
+from namelore.formats.list_files import Lists, parse_lists
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.gazetteer.lists import Lists, open_lists, parse_lists
+from namelore.gazetteer.lists import open_lists
 from namelore.gazetteer.live import Gazetteer
 from namelore.models.base import ModelData
 from namelore.models.registry import build_model

@@ -7,9 +7,10 @@ from namelore.api.records import Records, as_items, check_options, paths_among, 
 from namelore.core.files import FilePath, refuse_overwrite
 from namelore.core.progress import counted
 from namelore.formats.documents import read_texts
+from namelore.formats.list_files import Lists, parse_lists
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.formats.texts.tables import write_table
-from namelore.gazetteer.lists import Lists, open_lists, parse_lists
+from namelore.gazetteer.lists import open_lists
 from namelore.harvest import mining
 from namelore.harvest.mining import DEFAULT_MINING, Mining, Row
 

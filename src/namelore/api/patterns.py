@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from namelore.core.settings import ByLabel, by_label
+from namelore.formats.list_files import ListFile
 from namelore.formats.lists import read_regexes
 from namelore.formats.options import ReadOptions
-from namelore.gazetteer.lists import ListFile
 from namelore.pipeline.patterns import LabelPattern, compiled
 
 

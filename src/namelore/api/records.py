@@ -14,7 +14,7 @@ from namelore.formats.documents import read_documents, read_together
 from namelore.formats.options import DEFAULTS, ReadOptions
 
 if TYPE_CHECKING:
-    from namelore.gazetteer.lists import Lists
+    from namelore.formats.list_files import Lists
 
 Records: TypeAlias = FilePath | Iterable[Document | FilePath]
 """A file, several files, or documents."""
@@ -42,7 +42,7 @@ def paths_among(items: Iterable[Document | FilePath]) -> list[FilePath]:
 def check_options(options: ReadOptions, texts: Iterable[Records | None], *lists: "Lists") -> None:
     """Refuse a reading option that could be meant for any of several files of one call."""
     if options != DEFAULTS:
-        from namelore.gazetteer.lists import parse_lists, refuse_shared_options
+        from namelore.formats.list_files import parse_lists, refuse_shared_options
 
         given = (as_items(each) for each in texts if each is not None)
         paths = [path for items in given if isinstance(items, list | tuple) for path in paths_among(items)]

@@ -9,8 +9,8 @@ from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
 from namelore.formats.documents import read_texts
+from namelore.formats.list_files import Lists
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.gazetteer.lists import Lists
 from namelore.pipeline.tagger import Tagger
 from namelore.training import suggesting
 from namelore.training.passages import cut_passages

@@ -17,9 +17,10 @@ from namelore.core.files import FilePath, open_input, refuse_overwrite
 from namelore.core.folder import BUNDLED, MANIFEST, check_replaceable
 from namelore.core.settings import ByLabel, configure
 from namelore.formats.documents import read_texts
+from namelore.formats.list_files import Lists, parse_lists
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.index import Index
-from namelore.gazetteer.lists import Lists, open_lists, parse_lists
+from namelore.gazetteer.lists import open_lists
 from namelore.linking.ranker import bundled_ranker
 from namelore.models.registry import DEFAULT
 from namelore.pipeline.policies import announce, is_looked_up

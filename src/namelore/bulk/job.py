@@ -29,8 +29,8 @@ from namelore.core.progress import progress
 from namelore.core.workers import usable_cores
 from namelore.formats.documents import files_of
 from namelore.formats.inputs.notes import HeldNotes, Notes
+from namelore.formats.list_files import Lists, parse_lists
 from namelore.formats.options import DEFAULTS, ReadOptions
-from namelore.gazetteer.lists import Lists, parse_lists
 from namelore.pipeline.tagger import Tagger
 
 LONG_FOR_A_MODEL, LONG_FOR_LOOKUP = 10_000_000, 40_000_000

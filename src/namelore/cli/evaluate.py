@@ -48,7 +48,7 @@ def evaluate(
     if html == "-" and json:
         raise NameloreError("--json and --html - would both write to standard output. Give --html a file.")
     if html:
-        from namelore.gazetteer.lists import parse_lists
+        from namelore.formats.list_files import parse_lists
 
         lists = [path for _, path in parse_lists([*(names or ()), *(always or ()), *(never or ())])]
         refuse_overwrite(html, filter(None, [gold, pred, versus_pred, *(train or ()), *lists]))

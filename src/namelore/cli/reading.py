@@ -91,8 +91,8 @@ def _values(arguments: dict[str, Any], names: Group) -> list[str]:
 
 def _scope_options(given: dict[str, Any], arguments: dict[str, Any]) -> ReadOptions:
     """Sort each FILE=VALUE under its file, and refuse a bare VALUE that could be meant for several."""
+    from namelore.formats.list_files import parse_lists, refuse_shared_options
     from namelore.formats.lists import list_scopes
-    from namelore.gazetteer.lists import parse_lists, refuse_shared_options
 
     texts, lists = _values(arguments, _TEXT_ARGUMENTS), parse_lists(_values(arguments, _LIST_ARGUMENTS))
     if "texts" in arguments and not texts and arguments["texts"] in (None, [], ["-"]):

@@ -1,6 +1,7 @@
 """Running kernels as plain Python where that finishes before Numba would have loaded its compiled code."""
 
 import os
+import sys
 from pathlib import Path
 
 _HEADER_BYTES = 100
@@ -20,6 +21,8 @@ def run_plainly_if_small(texts: list[str], lists: list[str], model: str | None, 
     paths = list(map(Path, filter(os.path.isfile, named)))
     saved = Path(model).glob("names-*.lore") if model else ()
     work = cost * sum(map(len, texts)) + sum(map(_unindexed_bytes, [*paths, *saved])) // 5
-    if is_small := len(paths) >= len(lists) and work < 1500:
+    is_small = len(paths) >= len(lists) and work < 1500
+    # The first kernel settles the mode, and compiled kernels cannot call plain ones.
+    if is_small and "namelore.core.kernels" not in sys.modules:
         os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
     return is_small

@@ -26,7 +26,7 @@ def suggest(
     from namelore.api import suggesting
     from namelore.core.files import refuse_overwrite
     from namelore.formats.documents import write_documents
-    from namelore.gazetteer.lists import parse_lists
+    from namelore.formats.list_files import parse_lists
 
     raw = [*raw, *(more_raw or ())]
     refuse_overwrite(

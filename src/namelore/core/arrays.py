@@ -22,10 +22,10 @@ from typing import IO, Annotated, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, open_output
-from namelore.core.kernels import Array
 
 MAGIC = b"\x89namelore\r\n\x1a"
 _NUMBER = struct.Struct("<I")
@@ -52,10 +52,10 @@ class _Header(msgspec.Struct, rename={"metadata": "facts"}):
     """The size and checksum of each, in order."""
 
 
-class Arrays(dict[str, Array]):
+class Arrays(dict[str, NDArray[Any]]):
     """A file's arrays, and for each appendix a call that returns those of that."""
 
-    appendices: dict[str, Callable[[], dict[str, Array]]]
+    appendices: dict[str, Callable[[], dict[str, NDArray[Any]]]]
 
 
 def _padding(length: int) -> int:
@@ -69,7 +69,9 @@ def is_array_file(path: FilePath) -> bool:
         return stream.read(len(MAGIC)) == MAGIC
 
 
-def _encode(header: dict[str, Any], arrays: Mapping[str, Array]) -> tuple[int, list[bytes | memoryview]]:
+def _encode(
+    header: dict[str, Any], arrays: Mapping[str, NDArray[Any]]
+) -> tuple[int, list[bytes | memoryview]]:
     """The checksum, and the parts of the file."""
     shapes = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
     text = json.dumps(header | {"arrays": shapes}).encode()
@@ -86,8 +88,8 @@ def _encode(header: dict[str, Any], arrays: Mapping[str, Array]) -> tuple[int, l
 def write_arrays(
     path: FilePath,
     metadata: Mapping[str, Any],
-    arrays: Mapping[str, Array],
-    appendices: Mapping[str, Mapping[str, Array]] | None = None,
+    arrays: Mapping[str, NDArray[Any]],
+    appendices: Mapping[str, Mapping[str, NDArray[Any]]] | None = None,
 ) -> None:
     """Write `arrays`, and `metadata` as JSON. The file is replaced whole or not at all."""
     encoded = {name: _encode({"facts": {}}, own) for name, own in (appendices or {}).items()}
@@ -172,7 +174,7 @@ def read_arrays(path: FilePath, remedy: str) -> tuple[dict[str, Any], Arrays]:
         )
     header, arrays = _decode(source.read(0, min(max(at, 0), source.size)), path, remedy)
 
-    def appendix(start: int, size: int, checksum: int) -> dict[str, Array]:
+    def appendix(start: int, size: int, checksum: int) -> dict[str, NDArray[Any]]:
         return _decode(source.read(start, size), path, remedy, checksum)[1]
 
     arrays.appendices, waits = {}, source.size > _LARGEST_AT_ONCE and sys.platform != "win32"

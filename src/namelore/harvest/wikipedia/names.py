@@ -10,9 +10,9 @@ from pathlib import Path
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath, refuse_overwrite
 from namelore.core.workers import usable_cores
+from namelore.formats.list_files import refuse_shared_options
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.formats.texts.tables import write_table
-from namelore.gazetteer.lists import refuse_shared_options
 from namelore.harvest.wikipedia.links import AnchorName, scratch_database
 from namelore.harvest.wikipedia.mapping import ACE, Mapping
 from namelore.harvest.wikipedia.pages import PageDump

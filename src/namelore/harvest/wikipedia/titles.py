@@ -11,9 +11,9 @@ from namelore.core.files import FilePath
 from namelore.formats.inputs.notes import Notes
 from namelore.formats.inputs.rows import WORKBOOKS
 from namelore.formats.inputs.source import Input, open_source
+from namelore.formats.list_files import parse_lists
 from namelore.formats.options import ReadOptions
 from namelore.formats.texts.tables import column_key, filled, find_column, read_table, unguard
-from namelore.gazetteer.lists import parse_lists
 from namelore.harvest.wikipedia.mapping import Mapping
 from namelore.harvest.wikipedia.wikitext import page_title
 
