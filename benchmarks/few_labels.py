@@ -7,6 +7,7 @@ import random
 import statistics
 
 import corpora
+import new_labels
 from corpora import f1
 
 import namelore
@@ -60,6 +61,51 @@ def targets(given):
         f"200 sentences, mean of 3 seeds: {statistics.mean(score(given, 'bc5cdr', 200, seed) for seed in range(3)):.1f}"
     )
     score(given, "bc5cdr", 0)
+
+
+def unlabelled_task(given, corpus):
+    """The lists, the raw text and the text to score on. The lists of mit-movie are of a tenth of its queries."""
+    if corpus == "bc5cdr":
+        return (
+            corpora.lists(given.data, corpus),
+            raw(given, corpus),
+            corpora.read(given.data, corpus, given.split),
+        )
+    train, gold = new_labels.splits(given, corpus)
+    if corpus == "recipes":
+        folder = given.data / "measure" / corpus
+        lists = [f"FOOD={folder / 'foods.txt'}", f"UNIT={folder / 'units.txt'}"]
+    else:
+        (folder := given.work / f"{corpus}-{given.split}-lists").mkdir(parents=True, exist_ok=True)
+        lists = new_labels.written(new_labels.names_of(train[::10]), folder)
+    return lists, [namelore.Document(each.text) for each in train], gold
+
+
+def by_label(tagger, gold, labels):
+    """The F1 of all the labels, and of each."""
+    truth, found = (
+        {(*each[:3], each[3].casefold()) for each in corpora.marked(documents)}
+        for documents in (gold, tagger.pipe(gold))
+    )
+
+    def f1_of(chosen):
+        own = [{each for each in part if each[3] in map(str.casefold, chosen)} for part in (truth, found)]
+        return corpora.scores(*own)[2]
+
+    return f"{f1_of(labels):.1f} (" + ", ".join(f"{label} {f1_of([label]):.1f}" for label in labels) + ")"
+
+
+def no_labels(given):
+    for corpus in given.corpora:
+        lists, texts, gold = unlabelled_task(given, corpus)
+        labels = sorted({each.partition("=")[0] for each in lists})
+        print(f"{corpus}, lookup: {by_label(namelore.load('lookup', lists), gold, labels)}")
+        print(f"{corpus}, the bundled model: {by_label(namelore.load(names=lists), gold, labels)}")
+        for seed in range(given.seeds):
+            folder = given.work / f"few-{given.split}-{corpus}-0-{seed}"
+            record = corpora.trained(folder, data=[], raw=texts, names=lists, seed=seed)
+            result = by_label(namelore.load(folder), gold, labels)
+            print(f"{corpus}, trained in {record['cpu_seconds']:.0f} CPU s: {result}", flush=True)
 
 
 def second(given):
@@ -124,9 +170,13 @@ def bundled(given):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (targets, curve, second, bundled)}
+    parts = {part.__name__: part for part in (targets, no_labels, curve, second, bundled)}
     options = corpora.parser(__doc__)
     options.add_argument("--part", action="append", choices=list(parts))
+    options.add_argument(
+        "--corpora", nargs="+", default=["recipes", "mit-movie", "bc5cdr"], help="of no_labels"
+    )
+    options.add_argument("--seeds", type=int, default=1, help="of no_labels")
     given = options.parse_args()
     for name in given.part or parts:
         parts[name](given)

@@ -20,6 +20,7 @@ from namelore.training.inputs import TrainingData, TrainOptions
 from namelore.training.raw import sample
 from namelore.training.vectors import learn_vectors
 from namelore.training.weak import silver
+from namelore.training.weak.distant import ListLabeller
 from namelore.training.weak.mining import with_mined
 
 log = logging.getLogger(__name__)
@@ -88,14 +89,14 @@ def _from_teacher(data: TrainingData, options: TrainOptions, base: Tagger | None
 def _from_lists(
     data: TrainingData, options: TrainOptions, texts: Sequence[str], base: Tagger | None
 ) -> Tagger:
-    lookup = lookup_tagger(data.lists, data.labels)
+    labeller = ListLabeller(lookup_tagger(data.lists, data.labels), texts)
     log.info("No labelled text: learning what the listed names look like")
     without_lists = fit(
-        replace(data, lists=(), silver=silver.by_lists(lookup, texts, options.seed)),
+        replace(data, lists=(), silver=labeller.cautiously(data.vectors, options.seed)),
         replace(interim(options), arch=DEFAULT, config=_WITHOUT_MEMORISING, start=None, encoder=None),
     )
     log.info("Learning from the matches that this confirms, and from the names that it finds")
-    labelled = silver.by_lists_and_model(lookup, without_lists, texts)
+    labelled = labeller.with_findings(without_lists)
     return fit(replace(data, silver=silver.completed(base, labelled) if base else labelled), options)
 
 
