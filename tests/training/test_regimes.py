@@ -41,6 +41,15 @@ def test_lists_and_raw_text_alone_find_names_that_the_lists_lack(clinic, tmp_pat
     assert report.recall > 0.7 and report.precision > 0.9
 
 
+def test_lists_and_raw_text_alone_keep_a_list_of_common_words(clinic, tmp_path):
+    units, maker = ["cup", "spoon", "pound", "pinch", "can", "g"], clinic(0)
+    lines = [f"Add {n % 9 + 1} {units[n % 6]} of {maker.word().lower()} and stir." for n in range(600)]
+    (tmp_path / "units.txt").write_text("\n".join(units))
+    tagger = namelore.train(raw=map(Document, lines), names=f"UNIT={tmp_path / 'units.txt'}", config=SHORT)
+    found = tagger.pipe(f"Add 2 {unit} of flour and stir." for unit in units)
+    assert [[entity.text for entity in each.entities] for each in found] == [[unit] for unit in units]
+
+
 def test_a_partial_record_does_not_teach_that_the_rest_is_no_name(clinic):
     def recall(partial):
         notes = clinic(0).notes(400)
