@@ -19,16 +19,18 @@ from namelore.models.saving import read_model
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.tagger import Tagger
 from namelore.text.tokens import SPACE, Tokens, tokenise
-from namelore.training.gold import UNSURE, align
+from namelore.training.gold import UNKNOWN_SHARE, UNSURE, align
 from namelore.training.weak.silver import DOUBT, mask_uncertain, outside, tag
 from namelore.training.weak.similar_words import name_chances
 
 JOINS, MAY_JOIN, MAY_BE_NAME = 0.45, 0.1, 0.06
 """Of an unlisted word's probability of being a name word. From the first it extends a match beside it, from
-the second it makes that match's edge unknown, and from the third it is never taught as no name.
+the second it makes that match's edge unknown, and from the third it is unknown itself.
 """
 _NEGATIVE_POWER = 10
 """A less likely word is taught as no name with the probability that it is none, to this power."""
+_RARE = 3
+"""Of words with no more uses, some are taught as no name even so, or context would count for nothing."""
 _JUNK = 0.1
 """The matches of an entry whose mean score is below this are no names."""
 _DOUBTED, _CONFIRMED = 0.1, 0.5
@@ -95,7 +97,9 @@ class ListLabeller:
         names = align(safe, tokens, labels, range(0), range(0)).spans
         chances = name_chances(tokens, names, len(labels), vectors)
         best, luck = chances.max(0), np.random.default_rng(seed).random(len(tokens.keys))
-        unknown = np.flatnonzero((best >= MAY_BE_NAME) | (luck >= (1 - best) ** _NEGATIVE_POWER))
+        _, words, counts = np.unique(tokens.keys, return_inverse=True, return_counts=True)
+        is_unknown = (best >= MAY_BE_NAME) | (luck >= (1 - best) ** _NEGATIVE_POWER)
+        unknown = np.flatnonzero(is_unknown & ((counts[words] > _RARE) | (luck >= 1 - UNKNOWN_SHARE)))
         names = _with_sure_edges(tokens, names, chances)
         marked = _entities(tokens, names.starts, names.ends, [labels[label] for label in names.labels])
         documents = []

@@ -8,12 +8,17 @@ from namelore.decode.spans import Spans
 from namelore.features.subwords import pretrained_table
 from namelore.features.vectors import WordVectors, vectors_of
 from namelore.rescoring.list_profile import word_vectors
+from namelore.rescoring.rescorer import general_rescorer
 from namelore.text.tokens import Tokens
 from namelore.training.logistic import fit_logistic
 
 _FOLDS, _PULL = 4, 30.0
 _TYPICAL = 0.7
 """The quantile of the listed words' scores from which a word is typical."""
+_FEWEST_WORDS, _IN_DOUBT = 30, 0.08
+"""With fewer listed words in the text no classifier is fitted, and every rare word gets that probability."""
+_FUNCTION_WORD = 160
+"""The level of `WordFrequencies` from which a word is never taken for a name word, as "of" and "with" are."""
 _MOST_OTHERS = 20_000
 """Of the words outside names, to learn from."""
 
@@ -34,7 +39,8 @@ def name_chances(tokens: Tokens, names: Spans, labels: int, vectors: WordVectors
         own = names.take(names.labels == label)
         inside = np.bincount(rows[ranges(own.starts, own.ends)], minlength=len(words)) / counts
         positives, negatives, scores = inside * weights, (1 - inside) * weights * is_drawn, 0 * weights
-        if not (positives.any() and negatives.any()):
+        if (positives > 0).sum() < _FEWEST_WORDS or not negatives.any():
+            found[label] = _IN_DOUBT * (counts < 10)
             continue
         negatives *= positives.sum() / negatives.sum()
         for fold in range(_FOLDS):
@@ -43,6 +49,8 @@ def name_chances(tokens: Tokens, names: Spans, labels: int, vectors: WordVectors
             fitted = fit_logistic(inputs[seen], positives[seen], negatives[seen], _PULL)
             scores[is_held] = inputs[is_held] @ fitted[:-1]
         found[label] = _unlisted_chances(scores, inside, weights)
+    frequencies = general_rescorer().frequencies
+    found[:, np.isin(keys, frequencies.keys[frequencies.levels[:, 0] >= _FUNCTION_WORD])] = 0
     return found[:, rows]
 
 
