@@ -19,6 +19,8 @@ _FEWEST_WORDS, _IN_DOUBT = 30, 0.08
 """With fewer listed words in the text no classifier is fitted, and every rare word gets that probability."""
 _FUNCTION_WORD = 160
 """The level of `WordFrequencies` from which a word is never taken for a name word, as "of" and "with" are."""
+_COMMONEST = 3
+"""Nor is a word that is so many times commoner in the text than any listed one."""
 _MOST_OTHERS = 20_000
 """Of the words outside names, to learn from."""
 
@@ -48,7 +50,8 @@ def name_chances(tokens: Tokens, names: Spans, labels: int, vectors: WordVectors
             seen = ~is_held & (positives + negatives > 0)
             fitted = fit_logistic(inputs[seen], positives[seen], negatives[seen], _PULL)
             scores[is_held] = inputs[is_held] @ fitted[:-1]
-        found[label] = _unlisted_chances(scores, inside, weights)
+        is_too_common = counts > _COMMONEST * (inside * counts).max()
+        found[label] = _unlisted_chances(scores, inside, weights) * ~is_too_common
     frequencies = general_rescorer().frequencies
     found[:, np.isin(keys, frequencies.keys[frequencies.levels[:, 0] >= _FUNCTION_WORD])] = 0
     return found[:, rows]
