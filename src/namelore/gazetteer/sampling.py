@@ -41,5 +41,5 @@ def _first_places(segment: Segment, version: int, is_wanted: Flags, count: int) 
         places = places[(removals == 0) | (removals > version)]
         places = places[np.unique(search.keys[places], return_index=True)[1]]
         if len(places) >= count or length >= len(search.keys):
-            return places[:count]
+            return np.asarray(places[:count])
         length *= 8

@@ -84,7 +84,7 @@ def similarities(vectors: Floats, sample: Floats) -> Floats:
     others = np.maximum(is_other.sum(1), 1)
     nearest = np.sort(cosines)[:, -_NEAREST:]
     columns = nearest[:, -1], nearest.sum(1) / np.minimum(others, _NEAREST), 2 * cosines.sum(1) / others
-    return np.minimum(4 * np.stack(columns, 1), 2.5).astype(np.float32)
+    return np.asarray(np.minimum(4 * np.stack(columns, 1), 2.5), np.float32)
 
 
 def profile_of(names: Tokens, probabilities: Floats, size: float, knowledge: WordKnowledge) -> Profile:
@@ -107,4 +107,4 @@ def ranks_in(profile: Profile, traits: Floats) -> Floats:
         own.searchsorted(values, "left") + own.searchsorted(values, "right") - len(own)
         for own, values in zip(profile.traits.T, traits.T, strict=True)
     ]
-    return (np.stack(columns, 1) / (len(profile.traits) + 2)).astype(np.float32)
+    return np.asarray(np.stack(columns, 1) / (len(profile.traits) + 2), np.float32)
