@@ -18,6 +18,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 SEED = np.int64(0x2545F4914F6CDD1D)
 _SPREAD = np.uint64(0x5851F42D4C957F2D)
+_KEYS_AT_ONCE = 256
 
 widen = cast(Callable[[Any], int], np.int64)
 """For a small integer read in a kernel, which would otherwise overflow when run as plain Python."""
@@ -31,7 +32,7 @@ _IS_PLAIN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
 if _IS_PLAIN:
     warnings.filterwarnings("ignore", "overflow", RuntimeWarning, "namelore")  # Hashes overflow on purpose.
 else:
-    from namelore.core.compiling import compiled, prefetch  # type: ignore[assignment]  # noqa: F401
+    from namelore.core.compiling import compiled, prefetch  # type: ignore[assignment]
 
 
 def kernel(function: _Function) -> _Function:
@@ -65,13 +66,34 @@ def key_table(sorted_keys: Ints) -> KeyTable:
 
 
 @kernel
+def _bucket(key: Key, buckets: int) -> Key:
+    return (((key >> 33) + (1 << 30)) * buckets) >> 31
+
+
+@kernel
 def find(keys: Ints, buckets: NDArray[np.uint32], key: Key) -> int:
     """The first place of `key` in the arrays of a KeyTable, or -1."""
-    bucket = (((key >> 33) + (1 << 30)) * (len(buckets) - 1)) >> 31
+    bucket = _bucket(key, len(buckets) - 1)
     for place in range(np.int64(buckets[bucket]), np.int64(buckets[bucket + 1])):
         if keys[place] == key:
             return place
     return -1
+
+
+@kernel
+def find_each(keys: Ints, buckets: NDArray[np.uint32], wanted: Ints, count: int) -> None:
+    """Replace each of the first `count` keys in `wanted` with what `find` returns for it.
+
+    A large table is seldom in the processor's cache, so the memory for many keys is fetched at once.
+    """
+    for first in range(0, count, _KEYS_AT_ONCE):
+        beyond = min(first + _KEYS_AT_ONCE, count)
+        for at in range(first, beyond):
+            prefetch(buckets, _bucket(wanted[at], len(buckets) - 1))
+        for at in range(first, beyond):
+            prefetch(keys, widen(buckets[_bucket(wanted[at], len(buckets) - 1)]))
+        for at in range(first, beyond):
+            wanted[at] = find(keys, buckets, wanted[at])
 
 
 @kernel

@@ -13,7 +13,7 @@ import numpy as np
 
 from namelore.core.arrays import read_arrays
 from namelore.core.folder import BUNDLED
-from namelore.core.kernels import SEED, Array, Floats, Ints, find, kernel, mix, widen
+from namelore.core.kernels import SEED, Array, Floats, Ints, find_each, kernel, mix, prefetch, widen
 from namelore.text.languages import FIRST_IDEOGRAPH, LAST_IDEOGRAPH
 
 TABLE = BUNDLED / "subwords.lore"
@@ -63,43 +63,67 @@ def _readings(words: list[str]) -> tuple[Array, Ints]:
 
 
 @kernel
-def _segment(codes: Array, before: int, end: int, table: SubwordTable, best: Floats, path: Ints) -> int:
-    """Find the likeliest pieces of a word by Viterbi. Returns the word's length with its start mark.
+def _spell(codes: Array, before: int, end: int, letters: Ints) -> tuple[int, int]:
+    """Overwrite `letters` with a word and its start mark. Return their number, and where the changes end.
 
-    `before` is the line break before the word, which stands for that mark. For each position, `best` gets
-    the log-probability up to there, and `path` the row and the start of the last piece.
+    `before` is the line break before the word, which stands for that mark.
     """
     is_unspaced = FIRST_IDEOGRAPH <= codes[before + 1] <= LAST_IDEOGRAPH
     start = before + 1 if is_unspaced else before
-    length = min(end - start, _LONGEST_WORD)
-    best[0] = 0
+    length, changed = min(end - start, _LONGEST_WORD), 0
+    for at in range(length):
+        letter = _WORD_START if codes[start + at] == 10 else widen(codes[start + at])
+        letters[at], changed = letter, changed if letters[at] == letter else at + 1
+    return length, changed
+
+
+@kernel
+def _find_pieces(letters: Ints, length: int, starts: int, table: SubwordTable, pieces: Ints) -> None:
+    """Fill `pieces` with the row, or -1, of each run that begins in the first `starts` letters, in order."""
+    count = 0
+    for first in range(starts):
+        key = SEED
+        for last in range(first, min(first + LONGEST_PIECE, length)):
+            pieces[count] = key = mix(key, letters[last])
+            count += 1
+    find_each(table.keys, table.buckets, pieces, count)
+    for at in range(count):
+        prefetch(table.scores, pieces[at])
+
+
+@kernel
+def _segment(pieces: Ints, length: int, scores: Floats, best: Floats, path: Ints) -> None:
+    """Find the likeliest of a word's `pieces` by Viterbi.
+
+    For each position, `best` gets the log-probability up to there, and `path` the row and the start of the
+    last piece.
+    """
+    best[0], run = 0, 0
     for last in range(1, length + 1):
         best[last] = -np.inf
     for first in range(length):
         if best[first] + _UNKNOWN_SCORE > best[first + 1]:
             best[first + 1], path[first + 1, 0], path[first + 1, 1] = best[first] + _UNKNOWN_SCORE, -1, first
-        key = SEED
         for last in range(first + 1, min(first + LONGEST_PIECE, length) + 1):
-            code = widen(codes[start + last - 1])
-            key = mix(key, _WORD_START if code == 10 else code)
-            row = find(table.keys, table.buckets, key)
-            if row >= 0 and best[first] + table.scores[row] > best[last]:
-                best[last], path[last, 0], path[last, 1] = best[first] + table.scores[row], row, first
-    return length
+            row, run = pieces[run], run + 1
+            if row >= 0 and best[first] + scores[row] > best[last]:
+                best[last], path[last, 0], path[last, 1] = best[first] + scores[row], row, first
 
 
 @kernel
 def _sum_pieces(rows: Array, path: Ints, length: int, vector: Floats) -> int:
     """Fill `vector` with the sum of a path's pieces over the root of their number. Return that number."""
     half, pieces, position = WIDTH // 2, 0, length
+    for at in range(1, length + 1):
+        prefetch(rows, path[at, 0] * half)
     for column in range(WIDTH):
         vector[column] = 0
     for at in range(length, 0, -1):
         if at == position:
-            position, pieces, row = path[at, 1], pieces + 1, rows[path[at, 0]]
-            for column in range(half if path[at, 0] >= 0 else 0):
-                vector[column] += np.float32(row[column] >> 4) - np.float32(7.5)
-                vector[half + column] += np.float32(row[column] & 15) - np.float32(7.5)
+            row, position, pieces = path[at, 0], path[at, 1], pieces + 1
+            for column in range(half if row >= 0 else 0):
+                vector[column] += np.float32(rows[row, column] >> 4) - np.float32(7.5)
+                vector[half + column] += np.float32(rows[row, column] & 15) - np.float32(7.5)
     scale = np.float32(_STEP / np.sqrt(max(pieces, 1)))
     for column in range(WIDTH):
         vector[column] *= scale
@@ -111,11 +135,16 @@ def _vectors(codes: Array, breaks: Ints, table: SubwordTable) -> Floats:
     count = (len(breaks) - 1) // 3
     vectors = np.empty((count, VECTOR_WIDTH), np.float32)
     best, path = np.empty(_LONGEST_WORD + 1, np.float32), np.empty((_LONGEST_WORD + 1, 2), np.int64)
+    letters, runs = np.zeros(_LONGEST_WORD, np.int64), np.empty(_LONGEST_WORD * LONGEST_PIECE, np.int64)
+    length = 0
     for word in range(count):
         may_be_acronym = breaks[word + 1] - breaks[word] <= 7
         for reading in range(3 if may_be_acronym else 2):
             at, slot = reading * count + word, min(reading, 1)
-            length = _segment(codes, breaks[at], breaks[at + 1], table, best, path)
+            before, (length, changed) = length, _spell(codes, breaks[at], breaks[at + 1], letters)
+            # Readings differ mostly in their first letter, and the runs after it need no second look-up.
+            _find_pieces(letters, length, changed if length == before else length, table, runs)
+            _segment(runs, length, table.scores, best, path)
             score = (max(best[length], -45.0) + 15) / 10
             if reading < 2 or score > vectors[word, 2 * WIDTH + 1]:
                 pieces = _sum_pieces(table.rows, path, length, vectors[word, slot * WIDTH :])

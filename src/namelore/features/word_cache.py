@@ -33,7 +33,8 @@ class WordCache:
 
     Its `table` has the `fixed` rows, then for each word number one row for each position that a word can
     have in the window around a token. Word 0 is `edge`, which stands beyond a paragraph or sentence.
-    `encode` gives the rows of some tokens' words.
+    `encode` gives the rows of some tokens' words. `first_column` is a compact copy of the table's, which
+    stays in the processor's cache.
     """
 
     def __init__(self, fixed: Floats, edge: Floats, encode: Callable[[Tokens, Ints], Floats]) -> None:
@@ -41,7 +42,10 @@ class WordCache:
         self.table = np.empty((len(fixed) + CAPACITY * window, fixed.shape[1]), np.float32)
         self.table[: len(fixed)] = fixed
         self._vectors = self.table[len(fixed) :].reshape(CAPACITY, -1)
-        self._vectors[0] = edge
+        self.first_column = np.empty((len(self.table), 1), np.float32)
+        self.first_column[: len(fixed)] = fixed[:, :1]
+        self._firsts = self.first_column[len(fixed) :].reshape(CAPACITY, -1)
+        self._store(np.zeros(1, np.int64), edge.reshape(1, -1))
         self._slots = np.zeros((2 << CAPACITY.bit_length(), 2), np.int64)
         self._free, self._uses, self._encode = np.arange(1, CAPACITY), np.zeros(CAPACITY, np.int64), encode
 
@@ -51,9 +55,12 @@ class WordCache:
             self._keep_most_used(min(CAPACITY // 2, CAPACITY - 1 - (beyond - first)))
         words, new = _enter(tokens.forms[first:beyond], self._slots, self._free, self._uses)
         if len(new):
-            self._vectors[self._free[: len(new)]] = self._encode(tokens, new + first)
+            self._store(self._free[: len(new)], self._encode(tokens, new + first))
             self._free = self._free[len(new) :]
         return words
+
+    def _store(self, words: Ints, vectors: Floats) -> None:
+        self._vectors[words], self._firsts[words] = vectors, vectors[:, :: self.table.shape[1]]
 
     def _keep_most_used(self, count: int) -> None:
         held = self._slots[self._slots[:, 1] > 0]

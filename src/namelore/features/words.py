@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Floats, Ints, KeyTable, find, kernel, key_table, mix
+from namelore.core.kernels import SEED, Array, Floats, Ints, KeyTable, find, find_each, kernel, key_table, mix
 from namelore.features.bags import Bags
 from namelore.gazetteer.index import Index
 from namelore.text import characters as ch
@@ -124,12 +124,13 @@ def describe_words(tokens: Tokens, which: Ints, lexicon: Lexicon) -> Bags:
 def _known(
     features: Ints, offsets: Ints, weights: Floats, keys: Ints, buckets: Array
 ) -> tuple[Ints, Ints, Floats]:
-    rows, kept = np.empty(len(features), np.int64), np.empty(len(features), np.float32)
+    rows, kept = features.copy(), np.empty(len(features), np.float32)
+    find_each(keys, buckets, rows, len(rows))
     bounds = np.zeros(len(offsets), np.int64)
     count = 0
     for bag in range(len(offsets) - 1):
         for place in range(offsets[bag], offsets[bag + 1]):
-            rows[count], kept[count] = find(keys, buckets, features[place]), weights[place]
+            rows[count], kept[count] = rows[place], weights[place]
             count += rows[count] >= 0
         bounds[bag + 1] = count
     return rows[:count], bounds, kept[:count]

@@ -2,16 +2,23 @@
 
 import numpy as np
 
-from namelore.core.kernels import Array, Ints, Key, kernel
+from namelore.core.kernels import Array, Ints, Key, kernel, prefetch
 
 PREFIX_BITS, NAME_BITS = 0, 4
 """Each byte of the Bloom filter has four bits for prefixes of names, then four for whole names."""
+AHEAD = 8
+"""A matcher prefetches what it will read so many tokens, or hits, later."""
 
 
 @kernel
 def bloom_position(size: int, key: Key) -> tuple[Key, Key]:
     """A key's byte in a Bloom filter, and its bit there, which PREFIX_BITS or NAME_BITS shifts."""
     return (key >> 2) & (size - 1), 1 << (key & 3)
+
+
+@kernel
+def prefetch_bloom(bloom: Array, key: Key) -> None:
+    prefetch(bloom, bloom_position(len(bloom), key)[0])
 
 
 @kernel

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Flags, Ints, find, grown, kernel, mix, widen
-from namelore.gazetteer.bloom import NAME_BITS, PREFIX_BITS, bloom_position
+from namelore.core.kernels import SEED, Array, Flags, Ints, find_each, grown, kernel, mix, prefetch, widen
+from namelore.gazetteer.bloom import AHEAD, NAME_BITS, PREFIX_BITS, bloom_position, prefetch_bloom
 from namelore.gazetteer.index import ACRONYM, Search, casing_of
 from namelore.text.tokens import GLUED, HALF_SPACE, LOWER, PARAGRAPH, TITLE, Tokens
 
@@ -35,6 +35,10 @@ def _find_candidates(tokens: Tokens, bloom: Array, hits: Ints, start: int) -> tu
     keys, joined_keys, gaps = tokens.keys, tokens.joined_keys, tokens.gaps
     length, count = len(keys), 0
     while start < length:
+        if start + AHEAD + 1 < length:
+            key = mix(SEED, keys[start + AHEAD])
+            prefetch_bloom(bloom, key)
+            prefetch_bloom(bloom, mix(key, keys[start + AHEAD + 1]))
         first_here = count
         # No name starts inside a word.
         meets_half_space, readings = False, 0 if gaps[start] == HALF_SPACE else 2
@@ -79,10 +83,14 @@ def _look_up_candidates(
 ) -> int:
     """Fill the columns of `found` with the entries behind the hits. Return their count, or -1 if full."""
     _, keys, buckets, rows, sources, casings = search
-    cases, count = tokens.cases, 0
+    cases, count, places = tokens.cases, 0, hits[:, 2].copy()
+    find_each(keys, buckets, places, len(places))
     for hit in range(len(hits)):
-        start, end, key = hits[hit, 0], hits[hit, 1], hits[hit, 2]
-        place = find(keys, buckets, key)
+        start, end, key, place = hits[hit, 0], hits[hit, 1], hits[hit, 2], places[hit]
+        soon = places[min(hit + AHEAD, len(hits) - 1)]
+        prefetch(rows, soon)
+        prefetch(sources, soon)
+        prefetch(casings, soon)
         # The dot of .NET is never a sentence's full stop.
         if place < 0 or (
             end - start > 1 and tokens.codes[tokens.starts[start]] == 0x2E and tokens.gaps[start + 1] != GLUED

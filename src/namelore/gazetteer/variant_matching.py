@@ -4,9 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Flags, Ints, Key, find, grown, kernel, mix, widen
+from namelore.core.kernels import (
+    SEED,
+    Array,
+    Flags,
+    Ints,
+    Key,
+    find_each,
+    grown,
+    kernel,
+    mix,
+    prefetch,
+    widen,
+)
 from namelore.gazetteer import variants as vs
-from namelore.gazetteer.bloom import NAME_BITS, PREFIX_BITS, bloom_position
+from namelore.gazetteer.bloom import AHEAD, NAME_BITS, PREFIX_BITS, bloom_position, prefetch_bloom
 from namelore.gazetteer.index import Search
 from namelore.gazetteer.variants import VariantTable, extended, singular
 from namelore.text import languages
@@ -85,6 +97,10 @@ def _find_runs(text: Text, bloom: Array, hits: Ints) -> int:
     layout, length, count = tokens.layout, len(hashes), 0
     letters = np.empty(ls.LONGEST_TOKEN, np.int64)
     for start in range(length):
+        if start + AHEAD + 1 < length:
+            soon = start + AHEAD
+            prefetch_bloom(bloom, mix(SEED, hashes[soon]))
+            prefetch_bloom(bloom, mix(SEED, joined(hashes[soon], hashes[soon + 1], powers[soon + 1])))
         if roles[start] & ls.NO_WORD or gaps[start] == HALF_SPACE or layout[start] == IN_WORD:
             continue
         has_particles = cases[start] == CASELESS and _may_have_particles(codes[starts[start]])
@@ -203,9 +219,18 @@ def _look_up_runs(
     _, keys, buckets, places, flags = table
     _, exact_keys, _, rows, sources, casings = search
     found, count = np.empty((len(hits) // 4 + 16, 6), np.int64), 0
+    firsts = np.empty(len(hits), np.int64)
     for hit in range(len(hits)):
+        firsts[hit] = mix(SEED, hits[hit, 2])
+    find_each(keys, buckets, firsts, len(hits))
+    for hit in range(len(hits)):
+        if hit + 2 * AHEAD < len(hits):
+            prefetch(places, firsts[hit + 2 * AHEAD])
+            prefetch(flags, firsts[hit + 2 * AHEAD])
+            if firsts[hit + AHEAD] >= 0:
+                prefetch(exact_keys, widen(places[firsts[hit + AHEAD]]))
         start, end, key, kind = hits[hit, 0], hits[hit, 1], mix(SEED, hits[hit, 2]), hits[hit, 3]
-        at = find(keys, buckets, key)
+        at = firsts[hit]
         if at < 0 or (end < length and tokens.layout[end] == IN_WORD):
             continue
         as_written = SEED

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Array, Flags, Floats, Ints, find, grown, kernel, mix, widen
+from namelore.core.kernels import Array, Flags, Floats, Ints, find, grown, kernel, mix, prefetch, widen
 from namelore.gazetteer import variant_matching
 from namelore.gazetteer.index import Search
 from namelore.gazetteer.matching import Matches
@@ -16,6 +16,7 @@ from namelore.gazetteer.word_table import (
     WordTable,
     beginning,
     bucket_of,
+    concept_key,
     terms_of,
 )
 from namelore.text import loose as ls
@@ -47,8 +48,11 @@ LABEL_SHIFT = 12
 MOST_IDS = 100
 """Of one name. The heaviest are kept."""
 _MOST_INSIDE, _NEAREST, _ROWS_OF_TERM, _MOST_TOUCHED = 8, 25, 150, 4000
+_ROWS_AT_ONCE = 64
 _SHARES = (0.4, 0.2, 0.25, 0.15)
 """Of a word's weight, for each of its own terms."""
+AHEAD = 6
+"""A row's name is prefetched so many rows before it is read, and its offset twice as many."""
 
 
 class WordLevels(NamedTuple):
@@ -87,6 +91,25 @@ def is_open(labels: Ints, sources: Array, removals: Array, version: int, row: in
     """Whether a row is in force, and under a label."""
     own = labels[sources[row]]
     return bool((own == label or (label == ANY_LABEL and own >= 0)) and not 0 < removals[row] <= version)
+
+
+@kernel
+def prefetch_row(data: Array, offsets: Array, soon: int, later: int) -> None:
+    """Prefetch both ends of one row's bytes, and the offset of a row that is read later still."""
+    prefetch(data, widen(offsets[soon]))
+    prefetch(data, widen(offsets[soon + 1]) - 1)
+    prefetch(offsets, later)
+
+
+@kernel
+def concept_keys_of(text: Array, offsets: Array, pairs: Ints) -> Ints:
+    """The `concept_key` for each row of (string, row, flags)."""
+    keys = np.empty(len(pairs), np.int64)
+    for pair in range(len(pairs)):
+        if pair + 2 * AHEAD < len(pairs):
+            prefetch_row(text, offsets, pairs[pair + AHEAD, 1], pairs[pair + 2 * AHEAD, 1])
+        keys[pair] = concept_key(text, offsets, pairs[pair, 1])
+    return keys
 
 
 @kernel
@@ -171,6 +194,15 @@ def matched_rows(search: Search, rows: Rows, owners: Ints, places: Ints, flags: 
 
 
 @kernel
+def _prefetch_names(names: Array, offsets: Array, facts: Array, rows: Ints, count: int) -> None:
+    for at in range(count):
+        prefetch(offsets, rows[at])
+        prefetch(facts, rows[at] * facts.shape[1])
+    for at in range(count):
+        prefetch_row(names, offsets, rows[at], rows[at])
+
+
+@kernel
 def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels) -> Ints:
     """Rows of (string, row, 0) for the names that share the most telling terms with each of some strings."""
     records, offsets, labels, _ = queries
@@ -181,6 +213,7 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
     probes, gains = np.empty(20 * MOST_WORDS, np.int64), np.empty(20 * MOST_WORDS)
     slots, sums = np.zeros(8192, np.int32), np.zeros(8192, np.float32)
     touched, best = np.empty(_MOST_TOUCHED, np.int64), np.empty(_NEAREST + 1)
+    hopeful = np.empty(_ROWS_AT_ONCE, np.int64)
     pairs, count, one = np.zeros((len(which) * _NEAREST + 1, 3), np.int64), 0, np.int64(1)
     for query in which:
         size = parse(records, offsets[query], offsets[query + 1], words)
@@ -217,6 +250,11 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
         probes[0], gains[0], found = mix(every, 5), size, 0
         probes[2], gains[2] = mix(stems, 6), 0.6 * total
         probes[1], gains[1] = initials_key(records, words, size), 0.7 * total
+        for probe in range(probed):
+            prefetch(bounds, bucket_of(bounds, probes[probe]))
+        for probe in range(probed):
+            bucket = bucket_of(bounds, probes[probe])
+            prefetch_row(postings, bounds, bucket, bucket)
         for probe in range(probed if size else 0):
             bucket = bucket_of(bounds, probes[probe])
             low = widen(bounds[bucket])
@@ -233,9 +271,15 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
                 if at == low or postings[at - 1] != row:
                     sums[slot] += gains[probe]
         kept, letters = 0, offsets[query + 1] - offsets[query] - 2 * size
-        for slot in touched[:found]:
-            row, least = widen(slots[slot]) - 1, best[kept - 1] if kept == _NEAREST else 0.02
-            slots[slot] = 0
+        for number in range(found):
+            slot, least = touched[number], best[kept - 1] if kept == _NEAREST else 0.02
+            if number % _ROWS_AT_ONCE == 0:
+                coming = 0
+                for other in touched[number : min(number + _ROWS_AT_ONCE, found)]:
+                    hopeful[coming] = slots[other] - 1
+                    coming += sums[other] > least * (total + 0.3)
+                _prefetch_names(names, name_offsets, facts, hopeful, coming)
+            row, slots[slot] = widen(slots[slot]) - 1, 0
             if sums[slot] <= least * (total + 0.3):
                 continue
             head, length = widen(name_offsets[row]), 0.0  # A common word counts for less in its length.

@@ -4,8 +4,17 @@ import numpy as np
 
 from namelore.core.kernels import Array, Flags, Floats, Ints, find, kernel, mix, prefetch, widen
 from namelore.gazetteer import variants as vs
-from namelore.gazetteer.word_table import IS_FIRST, SIBLINGS, concept_key
-from namelore.linking.candidates import WHOLE, Queries, Rows, WordLevels, general_level, weight_of
+from namelore.gazetteer.word_table import IS_FIRST, SIBLINGS
+from namelore.linking.candidates import (
+    AHEAD,
+    WHOLE,
+    Queries,
+    Rows,
+    WordLevels,
+    general_level,
+    prefetch_row,
+    weight_of,
+)
 from namelore.text.words import (
     CAPITAL,
     FLAGS,
@@ -106,10 +115,15 @@ def _describe_side(
 
 
 @kernel
-def describe(queries: Queries, pairs: Ints, rows: Rows, general: WordLevels) -> tuple[Floats, Ints]:
-    """The features and the concept of each row of (string, row, flags). A string's rows are together."""
+def describe(
+    queries: Queries, pairs: Ints, keys: Ints, rows: Rows, general: WordLevels
+) -> tuple[Floats, Ints]:
+    """The features and the concept of each row of (string, row, flags). A string's rows are together.
+
+    `keys` are the rows' concept keys.
+    """
     strings, string_offsets, _, casings = queries
-    table, text, text_offsets = rows.table, rows.text, rows.text_offsets
+    table = rows.table
     names, name_offsets, facts = table.records, table.offsets, table.facts
     swap_keys, swap_others, swap_strengths = table.swap_keys, table.swap_others, table.swap_strengths
     features, concepts = np.zeros((len(pairs), FEATURES), np.float32), np.empty(len(pairs), np.int64)
@@ -121,11 +135,11 @@ def describe(queries: Queries, pairs: Ints, rows: Rows, general: WordLevels) -> 
     count = letters = 0
     for pair in range(len(pairs)):
         query, row, own = pairs[pair, 0], pairs[pair, 1], features[pair]
-        if pair + 8 < len(pairs):
-            prefetch(name_offsets, pairs[pair + 8, 1])
-            prefetch(text_offsets, pairs[pair + 8, 1])
-            prefetch(names, widen(name_offsets[pairs[pair + 4, 1]]))
-            prefetch(text, widen(text_offsets[pairs[pair + 4, 1]]))
+        if pair + 2 * AHEAD < len(pairs):
+            soon = pairs[pair + AHEAD, 1]
+            prefetch_row(names, name_offsets, soon, pairs[pair + 2 * AHEAD, 1])
+            prefetch(facts, soon * facts.shape[1])
+            prefetch(table.sources, soon)
         if pair == 0 or query != pairs[pair - 1, 0]:
             for word in range(count):
                 for at in range(words[word, START], words[word, START] + words[word, SIZE]):
@@ -141,8 +155,7 @@ def describe(queries: Queries, pairs: Ints, rows: Rows, general: WordLevels) -> 
         size = parse(names, widen(name_offsets[row]), widen(name_offsets[row + 1]), others)
         if pairs[pair, 2] & WHOLE and size > count > 0:
             size = count if others[count - 1, HASH] == words[count - 1, HASH] else size  # less "(Class A)"
-        key = concept_key(text, text_offsets, row)
-        concepts[pair] = mix(key, rows.labels[table.sources[row]]) if key else 0
+        concepts[pair] = mix(keys[pair], rows.labels[table.sources[row]]) if keys[pair] else 0
         for bit in range(7):
             own[MATCH + bit] = pairs[pair, 2] >> bit & 1
 

@@ -184,8 +184,9 @@ class StringLinker:
 
     def _described(self, queries: Queries, found: Ints, number: int) -> Pairs:
         rows, row = self._rows[number], found[:, 1]
-        features, concepts = describe(queries, found, rows, self.ranker.general)
-        describe_overlap(queries, found, rows, self.ranker.general, features[:, OVERLAP:ENTRY])
+        keys = cs.concept_keys_of(rows.text, rows.text_offsets, found)
+        features, concepts = describe(queries, found, keys, rows, self.ranker.general)
+        describe_overlap(queries, found, keys, rows, self.ranker.general, features[:, OVERLAP:ENTRY])
         ignore_word_breaks(features, found[:, 2] & WHOLE > 0)
         if number == self._lists:
             features[:, ENTRY : ENTRY + 3] = 0

@@ -70,7 +70,7 @@ class FastModel(Model):
         with self._caches.borrow() as cache:
             if len(layout) <= WINDOW:
                 words = cache.look_up(tokens, 0, len(layout))
-                found = self._score_window(cache.table, words, layout, matches, asked, 0, len(layout))
+                found = self._score_window(cache, words, layout, matches, asked, 0, len(layout))
             else:
                 found = join_candidates(self._score_windows(cache, tokens, layout, matches, asked))
         if len(asked) and not self.rescorer:
@@ -90,13 +90,13 @@ class FastModel(Model):
                 known, known_from = cache.look_up(tokens, low, ahead), low
             words = known[low - known_from : high - known_from]
             found = self._score_window(
-                cache.table, words, layout[low:high], near, forced, first - low, beyond - low
+                cache, words, layout[low:high], near, forced, first - low, beyond - low
             )
             yield found._replace(spans=found.spans + low)
 
     def _score_window(
         self,
-        table: Floats,
+        cache: WordCache,
         words: Ints,
         layout: Array,
         matches: MatchFeatures,
@@ -106,9 +106,9 @@ class FastModel(Model):
     ) -> Candidates:
         channels, opens = len(self.metadata.channels), layout[:, 0] == PARAGRAPH
         bags = token_bags(words, layout, matches, channels, self.config.network.taps)
-        is_active = gate(table, bags, opens, forced, self._gate_floor)
+        is_active = gate(cache.first_column, bags, opens, forced, self._gate_floor)
         order, rows, thirds = neighbours(opens, is_active, self._distances)
-        inputs, active = sum_bags(table, *take_bags(bags, order)), thirds.shape[1] // 3
+        inputs, active = sum_bags(cache.table, *take_bags(bags, order)), thirds.shape[1] // 3
         passive = [inputs[active:]] if "passive" in self._tokens.inputs else []
         states, edges = self._tokens(inputs[:active], *passive, *thirds)
         edges = spread_edges(edges, order, len(opens))
