@@ -34,9 +34,10 @@ class _Entry(msgspec.Struct):
 
 
 def fingerprint(value: object) -> str:
-    """A hash of anything that pickles, which reads arrays in place."""
-    digest = sha256()
-    digest.update(pickle.dumps(value, 5, buffer_callback=lambda buffer: digest.update(buffer.raw())))
+    """A hash of anything that pickles. Arrays are read in place, and count by their quicker checksums."""
+    buffers: list[pickle.PickleBuffer] = []
+    digest = sha256(pickle.dumps(value, 5, buffer_callback=buffers.append))
+    digest.update(repr([zlib.crc32(buffer.raw()) for buffer in buffers]).encode())
     return digest.hexdigest()
 
 

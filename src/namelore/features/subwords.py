@@ -78,7 +78,7 @@ def _spell(codes: Array, before: int, end: int, letters: Ints) -> tuple[int, int
 
 
 @kernel
-def _find_pieces(letters: Ints, length: int, starts: int, table: SubwordTable, pieces: Ints) -> None:
+def _find_pieces(letters: Ints, length: int, starts: int, keys: Ints, buckets: Array, pieces: Ints) -> None:
     """Fill `pieces` with the row, or -1, of each run that begins in the first `starts` letters, in order."""
     count = 0
     for first in range(starts):
@@ -86,9 +86,7 @@ def _find_pieces(letters: Ints, length: int, starts: int, table: SubwordTable, p
         for last in range(first, min(first + LONGEST_PIECE, length)):
             pieces[count] = key = mix(key, letters[last])
             count += 1
-    find_each(table.keys, table.buckets, pieces, count)
-    for at in range(count):
-        prefetch(table.scores, pieces[at])
+    find_each(keys, buckets, pieces, count)
 
 
 @kernel
@@ -99,6 +97,8 @@ def _segment(pieces: Ints, length: int, scores: Floats, best: Floats, path: Ints
     last piece.
     """
     best[0], run = 0, 0
+    for at in range(min(length * (length + 1) // 2, len(pieces))):
+        prefetch(scores, pieces[at])
     for last in range(1, length + 1):
         best[last] = -np.inf
     for first in range(length):
@@ -132,7 +132,7 @@ def _sum_pieces(rows: Array, path: Ints, length: int, vector: Floats) -> int:
 
 @kernel
 def _vectors(codes: Array, breaks: Ints, table: SubwordTable) -> Floats:
-    count = (len(breaks) - 1) // 3
+    (keys, buckets, scores, rows), count = table, (len(breaks) - 1) // 3
     vectors = np.empty((count, VECTOR_WIDTH), np.float32)
     best, path = np.empty(_LONGEST_WORD + 1, np.float32), np.empty((_LONGEST_WORD + 1, 2), np.int64)
     letters, runs = np.zeros(_LONGEST_WORD, np.int64), np.empty(_LONGEST_WORD * LONGEST_PIECE, np.int64)
@@ -143,10 +143,10 @@ def _vectors(codes: Array, breaks: Ints, table: SubwordTable) -> Floats:
             at, slot = reading * count + word, min(reading, 1)
             before, (length, changed) = length, _spell(codes, breaks[at], breaks[at + 1], letters)
             # Readings differ mostly in their first letter, and the runs after it need no second look-up.
-            _find_pieces(letters, length, changed if length == before else length, table, runs)
-            _segment(runs, length, table.scores, best, path)
+            _find_pieces(letters, length, changed if length == before else length, keys, buckets, runs)
+            _segment(runs, length, scores, best, path)
             score = (max(best[length], -45.0) + 15) / 10
             if reading < 2 or score > vectors[word, 2 * WIDTH + 1]:
-                pieces = _sum_pieces(table.rows, path, length, vectors[word, slot * WIDTH :])
+                pieces = _sum_pieces(rows, path, length, vectors[word, slot * WIDTH :])
                 vectors[word, 2 * WIDTH + slot], vectors[word, 2 * WIDTH + 2 + slot] = score, 2 / pieces
     return vectors

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from namelore.core.kernels import Floats, Ints, kernel
+from namelore.core.kernels import Floats, Ints, kernel, prefetch
 from namelore.text.tokens import Tokens
 
 CAPACITY = 64_000
+_AHEAD = 16
+"""In tokens: how early a slot is prefetched."""
 
 
 @kernel
@@ -17,6 +19,7 @@ def _enter(forms: Ints, slots: Ints, free: Ints, uses: Ints) -> tuple[Ints, Ints
     words, new = np.empty(len(forms), np.int64), np.empty(len(forms), np.int64)
     fresh = 0
     for token, form in enumerate(forms):
+        prefetch(slots, 2 * (forms[min(token + _AHEAD, len(forms) - 1)] & (len(slots) - 1)))
         slot = form & (len(slots) - 1)
         while slots[slot, 1] and slots[slot, 0] != form:
             slot = (slot + 1) & (len(slots) - 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Floats, Ints, KeyTable, find, find_each, kernel, key_table, mix
+from namelore.core.kernels import SEED, Array, Floats, Ints, KeyTable, find_each, kernel, key_table, mix
 from namelore.features.bags import Bags
 from namelore.gazetteer.index import Index
 from namelore.text import characters as ch
@@ -88,7 +88,10 @@ def _describe(
     features = np.empty(len(which) * (3 * len(letters) + 8 + most_roles), np.int64)
     weights = np.empty(len(features), np.float32)
     offsets = np.zeros(len(which) + 1, np.int64)
-    count = 0
+    places, count = np.empty(len(which), np.int64), 0
+    for number, token in enumerate(which):
+        places[number] = tokens.keys[token]
+    find_each(lexicon.keys, lexicon.buckets, places, len(places))
     for number, token in enumerate(which):
         length, shape = _spelling(tokens, token, traits, folded, letters)
         key = tokens.keys[token]
@@ -96,7 +99,7 @@ def _describe(
         features[count + 2] = mix(mix(mix(SEED, _LENGTH), min(length, 14)), np.int64(tokens.cases[token]))
         features[count + 3] = mix(mix(SEED, _EDGE), letters[length - 2])
         count += 4
-        place = find(lexicon.keys, lexicon.buckets, key)
+        place = places[number]
         for at in range(place, min(place + most_roles, len(lexicon.keys)) if place >= 0 else place):
             if lexicon.keys[at] == key:
                 features[count] = mix(mix(SEED, _ROLE), np.int64(lexicon.roles[at]))

@@ -194,10 +194,13 @@ def matched_rows(search: Search, rows: Rows, owners: Ints, places: Ints, flags: 
 
 
 @kernel
-def _prefetch_names(names: Array, offsets: Array, facts: Array, rows: Ints, count: int) -> None:
+def _prefetch_names(
+    names: Array, offsets: Array, facts: Array, sources: Array, rows: Ints, count: int
+) -> None:
     for at in range(count):
         prefetch(offsets, rows[at])
         prefetch(facts, rows[at] * facts.shape[1])
+        prefetch(sources, rows[at])
     for at in range(count):
         prefetch_row(names, offsets, rows[at], rows[at])
 
@@ -278,7 +281,7 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
                 for other in touched[number : min(number + _ROWS_AT_ONCE, found)]:
                     hopeful[coming] = slots[other] - 1
                     coming += sums[other] > least * (total + 0.3)
-                _prefetch_names(names, name_offsets, facts, hopeful, coming)
+                _prefetch_names(names, name_offsets, facts, sources, hopeful, coming)
             row, slots[slot] = widen(slots[slot]) - 1, 0
             if sums[slot] <= least * (total + 0.3):
                 continue

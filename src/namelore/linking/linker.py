@@ -258,7 +258,7 @@ def _follow_weights(pairs: Pairs, scores: Array) -> None:
 
 def _best_of_string(pairs: Pairs, scores: Array) -> Ints:
     """For each pair, the best pair of its string."""
-    return np.lexsort((-scores, pairs.strings))[pairs.strings.searchsorted(pairs.strings)]
+    return best_pairs(pairs.strings, np.zeros_like(pairs.strings), scores)
 
 
 def _trust_respellings(pairs: Pairs, scores: Array) -> None:

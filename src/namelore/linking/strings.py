@@ -149,7 +149,9 @@ class StringLinker:
         for number, (found, rows) in enumerate(zip(matched, self._rows, strict=True)):
             found = found[~is_listed[found[:, 0]] | (found[:, 2] & WHOLE > 0)]
             if len(unlisted):
-                found = np.concatenate([found, cs.nearest_rows(queries, unlisted, rows, self.ranker.general)])
+                found = np.concatenate(
+                    [found, cs.nearest_rows(queries, unlisted, rows, self.ranker.general)]
+                )
             # Each row once and in order, so that a tie goes to the entry that is listed first.
             found = found[np.unique(found[:, 0] << 32 | found[:, 1], return_index=True)[1]]
             parts.append(self._described(queries, found, number))
@@ -303,17 +305,17 @@ def _describe_rivals(pairs: Pairs, weights: Array, trained: Array, list_size: fl
 @kernel
 def best_pairs(strings: Ints, concepts: Ints, scores: Array) -> Ints:
     """For each pair, the best pair of its string and concept. Of equals, that is the first."""
-    best, first = np.arange(len(strings)), 0
+    best, first = np.empty(len(strings), np.int64), 0
+    leaders = np.empty(len(strings), np.int64)  # The first pair of each pair's string and concept.
     for pair in range(len(strings)):
-        first = pair if strings[pair] != strings[first] else first
-        for other in range(first, len(strings)):
-            if strings[other] != strings[pair]:
-                break
-            if concepts[other] == concepts[pair] and (scores[other], -other) > (
-                scores[best[pair]],
-                -best[pair],
-            ):
-                best[pair] = other
+        leader = first = pair if strings[pair] != strings[first] else first
+        while concepts[leader] != concepts[pair]:
+            leader += 1
+        leaders[pair] = leader
+        if leader == pair or scores[pair] > scores[best[leader]]:
+            best[leader] = pair
+    for pair in range(len(strings)):
+        best[pair] = best[leaders[pair]]
     return best
 
 

@@ -175,7 +175,10 @@ def _describe(
             favourite, support = (label, weight) if weight > support else (favourite, support)
             total, same_total = total + own[label], same_total + (same[label] - own[label]) / others
             longer_total = max(longer_total, longer)
-        surest = vote[_LOG_ODDS + case, :labels].max() / same[labels]
+        surest = vote[_LOG_ODDS + case, 0]
+        for label in range(1, labels):  # A kernel with `.max()` makes Numba import SciPy at each start.
+            surest = max(surest, vote[_LOG_ODDS + case, label])
+        surest /= same[labels]
         doubt = 1 / (1 + np.exp(6 * (surest - 0.75)))  # Near 0 for a string that the model knows well.
         first_choice = likeliest_labels[row] if row >= 0 else favourite
         for choice in range(1 if first_choice == favourite else 2):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import Ints, grown, kernel
+from namelore.core.kernels import Array, Ints, kernel
 from namelore.text import characters as ch
 from namelore.text import languages
 from namelore.text.loose import ALPHABET, Alphabet
@@ -92,12 +92,21 @@ def _long_start(
 
 
 @kernel
+def _openings(codes: Array, starts: Ints) -> Ints:
+    """The tokens that are opening brackets, with room for a definition around them."""
+    found, count = np.empty(len(starts), np.int64), 0
+    for token in range(1, len(starts) - 2):
+        found[count] = token
+        count += codes[starts[token]] in languages.OPENS_ANY_ABBREVIATION
+    return found[:count]
+
+
+@kernel
 def _find(tokens: Tokens, alphabet: Alphabet) -> Ints:
     codes, starts, ends, gaps = tokens.codes, tokens.starts, tokens.ends, tokens.gaps
-    found, count = np.empty((16, 4), np.int64), 0
-    for opening in range(1, len(starts) - 2):
-        if codes[starts[opening]] not in languages.OPENS_ANY_ABBREVIATION:
-            continue
+    openings = _openings(codes, starts)
+    found, count = np.empty((len(openings), 4), np.int64), 0
+    for opening in openings:
         start, end = bracketed(tokens, opening)
         short_start, short_end, long_start, long_end = start, end, -1, opening
         long_end -= codes[starts[opening - 1]] in languages.ANY_QUOTES and gaps[opening - 1] == GLUED
@@ -115,7 +124,6 @@ def _find(tokens: Tokens, alphabet: Alphabet) -> Ints:
             long_start >= 0
             and ends[long_end - 1] - starts[long_start] > ends[short_end - 1] - starts[short_start] + 2
         ):
-            found = grown(found) if count == len(found) else found
             found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
                 short_start,
                 short_end,
