@@ -99,6 +99,13 @@ def test_linking_changes_only_ids_and_does_not_depend_on_the_batch(tagger):
     ]
 
 
+def test_a_long_form_is_never_taken_from_another_text_of_the_batch(tagger):
+    defines = marked("|DISEASE:mitral stenosis| (|DISEASE:MS|) at |ORG:Kestrel Air Freight|")
+    uses = marked("|DISEASE:LS|, |DISEASE:OS|, |PER:KAF|, |LOC:KAF|, |DRUG:KAF|")
+    _, *others = tagger.link([defines, *[uses] * 7])
+    assert others == [tagger.link(uses)] * 7
+
+
 def test_the_threshold_decides_between_the_best_guess_and_none(tagger):
     def link(threshold):
         return tagger.with_options(link_threshold=threshold).link("Holt Mills").entities[0]

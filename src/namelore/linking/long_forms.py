@@ -88,7 +88,7 @@ def _short_key(tokens: Tokens, start: int, end: int, text: int) -> Key:
     """The same for an abbreviation and its plural."""
     codes, first, beyond = tokens.codes, tokens.starts[start], tokens.ends[end - 1]
     is_plural = beyond - first > 2 and codes[beyond - 1] == 0x73 and codes[beyond - 2] < 0x5B
-    return _hash(codes, first, beyond - is_plural, np.int64(text))
+    return _hash(codes, first, beyond - is_plural, mix(SEED, text))
 
 
 @kernel
@@ -170,6 +170,11 @@ def spell_readings(tokens: Tokens, mentions: Mentions, expanded: Ints, which: In
 
 
 @kernel
+def _seed(text: int, label: int) -> Key:
+    return mix(mix(SEED, text), label)
+
+
+@kernel
 def full_names(
     tokens: Tokens,
     mentions: Mentions,
@@ -189,11 +194,11 @@ def full_names(
     found = np.full(len(starts), -1, np.int64)
     for mention in range(len(starts)):
         if is_open[mention]:
-            key = _hash(keys, starts[mention], ends[mention], mix(np.int64(texts[mention]), labels[mention]))
+            key = _hash(keys, starts[mention], ends[mention], _seed(texts[mention], labels[mention]))
             found[mention] = slot_of(slots, key)
             slots[found[mention]] = key
     for mention in range(len(starts)):
-        start, end, seed = starts[mention], ends[mention], mix(np.int64(texts[mention]), labels[mention])
+        start, end, seed = starts[mention], ends[mention], _seed(texts[mention], labels[mention])
         is_name = end - start <= _LONGEST_NAME and cases[start] > LOWER and cases[end - 1] != LOWER
         initials = SEED
         for cut in range(start, end if is_name and end > start + 1 else 0):
