@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+import numpy as np
+
+from namelore.core.kernels import find_each, key_table
+
 SCRIPT = """
 import sys
 import numpy as np
@@ -17,6 +21,16 @@ def doubled(values):
 for kind in sys.argv[1:]:
     print(doubled(np.arange(3, dtype=kind)).tolist(), "numba.np.arraymath" in sys.modules)
 """
+
+
+def test_many_keys_are_found_at_their_first_places():
+    draw = np.random.default_rng(0)
+    pool = draw.integers(-(2**63), 2**63 - 1, 500)
+    keys, wanted = np.sort(draw.choice(pool, 400)), draw.choice(pool, 700)
+    listed = keys.tolist()
+    expected = [listed.index(key) if key in listed else -1 for key in wanted[:600]] + wanted[600:].tolist()
+    find_each(*key_table(keys), wanted, 600)
+    assert wanted.tolist() == expected
 
 
 def test_a_kept_kernel_runs_without_the_compiler_which_still_starts_when_needed(tmp_path):

@@ -19,6 +19,8 @@ def test_every_word_gets_its_own_vector_and_common_words_are_encoded_once(monkey
 
     cache = word_cache.WordCache(np.zeros((0, 1), np.float32), np.zeros(1, np.float32), encode)
     for first in range(0, len(words), 25):
-        assert cache.table[cache.look_up(tokens, first, first + 25), 0].tolist() == words[first : first + 25]
+        numbers = cache.look_up(tokens, first, first + 25)
+        assert cache.table[numbers, 0].tolist() == words[first : first + 25]
+        assert cache.first_column[numbers, 0].tolist() == words[first : first + 25]
     assert encoded[1] == encoded[2] == 1
     assert encoded.total() > len(encoded)

@@ -149,9 +149,7 @@ class StringLinker:
         for number, (found, rows) in enumerate(zip(matched, self._rows, strict=True)):
             found = found[~is_listed[found[:, 0]] | (found[:, 2] & WHOLE > 0)]
             if len(unlisted):
-                found = np.concatenate(
-                    [found, cs.nearest_rows(queries, unlisted, rows, self.ranker.general)]
-                )
+                found = np.concatenate([found, cs.nearest_rows(queries, unlisted, rows, self.ranker.general)])
             # Each row once and in order, so that a tie goes to the entry that is listed first.
             found = found[np.unique(found[:, 0] << 32 | found[:, 1], return_index=True)[1]]
             parts.append(self._described(queries, found, number))
