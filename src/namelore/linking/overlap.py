@@ -133,7 +133,7 @@ def describe_overlap(
             weight = weight_of(widen(names[head]), widen(names[head + 1]), 0.0)
             for at in range(size + 1):
                 trigram = (trigram << 8 & 0xFFFFFF) | (widen(names[head + 2 + at]) if at < size else 0)
-                other = trigrams[_slot(trigram)] if at else np.float32(0)
+                other = float(trigrams[_slot(trigram)]) if at else 0.0
                 shared, own_shared = shared + other, own_shared + weight * (other != 0)
             head, own_total = head + 2 + size, own_total + weight * size
         features[pair, 0], features[pair, 1] = min(shared / trigram_total, 1.0), own_shared / own_total
