@@ -30,6 +30,8 @@ from namelore import Document, Entity, NameloreError
         ("<html><body>a</body></html><p>b</p>", "a\n\nb"),
         ("<div>" * 3000 + "deep", "deep"),
         ('<?xml version="1.0" encoding="utf-8"?><html><body>Köln</body></html>', "Köln"),
+        ("<a href=1>Oslo</a><a href=2>Rome</a> <a href=3>Ber</a><a href=3>n</a>", "Oslo\tRome Bern"),
+        ("<a href=1>Oslo</a>-<a href=2>Rome</a>", "Oslo-Rome"),
         ("<!-- only a comment -->", ""),
         ("", ""),
     ],

@@ -48,6 +48,9 @@ class TextLayout:
         self._outer = self._inner = _NOTHING
         """The separator that is due: from outside the current item, and from the blocks inside it."""
         self._opens_item = False
+        self._link: str | None = None
+        """Where the latest link leads, until text outside a link follows it."""
+        self._is_in_link = False
 
     def start(self, tag: str, attributes: Mapping[str, str] = {}) -> None:
         _, is_unseen, is_verbatim, is_in_list = self._open[-1]
@@ -61,10 +64,16 @@ class TextLayout:
             self._outer, self._opens_item = max(self._outer, self._inner, separator), True
         elif not self._opens_item:
             self._inner = max(self._inner, separator)
+        if tag == "a" and "href" in attributes and not is_unseen:
+            # Links that touch are items of a menu or of a row of tags, which only a style sheet parts.
+            touches_other = self._link not in (None, attributes["href"]) and not self._inner
+            self._inner = _CELL if touches_other and not self._opens_item else self._inner
+            self._link, self._is_in_link = attributes["href"], True
         is_verbatim |= tag in ("pre", "textarea")
         self._open.append(_Element(separator, is_unseen, is_verbatim, is_in_list or tag == "li"))
 
     def end(self, tag: str) -> None:
+        self._is_in_link &= tag != "a"
         separator = self._open.pop().separator if len(self._open) > 1 else _NOTHING
         if separator and tag in _ITEMS:  # The paragraph that ends an item adds nothing to the item's own end.
             self._outer, self._inner, self._opens_item = max(self._outer, separator), _NOTHING, False
@@ -80,6 +89,7 @@ class TextLayout:
         if bare := text if is_verbatim else text.strip(" \xa0"):
             due = max(self._outer, self._inner, not text.startswith(bare))
             self._pieces += _SEPARATORS[due], bare
+            self._link = self._link if self._is_in_link else None
             self._outer, self._inner, self._opens_item = _NOTHING, int(not text.endswith(bare)), False
         elif text:
             self._inner = max(self._inner, _SPACE)
