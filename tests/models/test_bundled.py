@@ -131,3 +131,15 @@ def test_a_few_sentences_under_a_new_label_do_not_erase_the_old_ones(tagger):
     before, after = ({(text, *each) for text in texts for each in found(own, text)} for own in (tagger, new))
     assert len(before & after) >= 0.9 * len(before) > 0
     assert found(new, "Lend Tom Baker the hammer.") == [("Tom Baker", "PER"), ("hammer", "TOOL")]
+
+
+def test_evaluate_says_which_gold_labels_were_not_asked_for(tagger):
+    gold = [marked("[Maria Okonkwo PER] paid [$4,200 MONEY] for it.")]
+    [note] = namelore.evaluate(gold, tagger).notes
+    assert "tags MONEY only on request" in note and "--labels MONEY,PER" in note
+    report = namelore.evaluate(gold, labels=["MONEY", "PER"])
+    assert report.f1 == 1 and not report.notes
+
+
+def test_a_stray_comma_among_the_labels_is_no_label():
+    assert namelore.load(labels="PER, LOC,").labels == ["LOC", "PER"]

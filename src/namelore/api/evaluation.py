@@ -61,13 +61,8 @@ def evaluate(
         raise NameloreError("Both a model and predictions were given. Score one, and compare with --versus.")
     if versus is not None and versus_pred is not None:
         raise NameloreError("Both --versus and --versus-pred were given. Choose one to compare with.")
-    given: dict[str, Any] = {
-        "always": always or None,
-        "never": never or None,
-        "overlap": overlap,
-        "threshold": threshold,
-    }
-    given |= {"match": match, "link_threshold": link_threshold}
+    given: dict[str, Any] = {"always": always or None, "never": never or None, "overlap": overlap}
+    given |= {"threshold": threshold, "match": match, "link_threshold": link_threshold}
     settings: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if pred is not None and versus is None and settings:
         raise NameloreError(
@@ -81,7 +76,9 @@ def evaluate(
     key = Gold(read_records(gold, options), labels, _name(gold, "gold"))
 
     def open_model(chosen: FilePath | Tagger | None) -> Tagger:
-        return _open_model(chosen, names, options, workers, labels, **settings)
+        tagger = _open_model(chosen, names, options, workers, labels, **settings)
+        _note_hidden_labels(key, tagger)
+        return tagger
 
     if pred is None:
         system = _run(open_model(model), _name(model, "the model"), key)
@@ -133,6 +130,17 @@ def _open_model(
     if names or settings:
         raise NameloreError("A loaded tagger is scored as it is. Give lists and settings to `load` instead.")
     return model
+
+
+def _note_hidden_labels(gold: Gold, tagger: Tagger) -> None:
+    """Labels that a model tags only on request would otherwise score 0 without a reason."""
+    hidden = set(map(str.casefold, tagger.channels.hidden)) - set(map(str.casefold, tagger.labels))
+    wanted = sorted({extent.label for extent in gold.entities})
+    if missed := [label for label in wanted if label.casefold() in hidden]:
+        gold.notes.append(
+            f"The model tags {', '.join(missed)} only on request, so those entities count as missed. "
+            f"Ask for them with --labels {','.join(wanted)}."
+        )
 
 
 def _texts(gold: Gold) -> Iterator[str]:

@@ -51,7 +51,7 @@ def load(
     `labels` chooses among the model's labels.
     """
     names, always, never = map(parse_lists, (names, always, never))
-    labels = [label.strip() for label in (labels.split(",") if isinstance(labels, str) else labels)]
+    labels = list(filter(None, map(str.strip, labels.split(",") if isinstance(labels, str) else labels)))
     check_options(options, (), names, always, never)
     if model is not None and os.fspath(model) == LOOKUP:
         saved = SavedModel(None, [], "flat", 0.5)
