@@ -160,7 +160,7 @@ def flatten(settings, prefix=""):
 def defaults():
     """By (key, meaning), the default of each architecture or preset that has that setting."""
     presets = {arch: TrainOptions(arch) for arch in ARCHITECTURES}
-    # TMP    presets["fast --start none"] = replace(presets["fast"], pretrained=False)
+    presets["fast --start none"] = replace(presets["fast"], pretrained=False)
     presets['crf, features = "paper"'] = replace(presets["crf"], config={"features": "paper"})
     found = defaultdict(dict)
     for name, options in presets.items():
@@ -195,6 +195,8 @@ def default_cell(by_preset):
                 "unset" if value is None else json.dumps(value).replace('"all cores"', "all cores")
             ].append(name)
     usual, *others = sorted(by_value, key=lambda value: -len(by_value[value]))
+    by_value[usual] = [name for name in by_value[usual] if name not in ARCHITECTURES]
+    others += [usual] * bool(by_value[usual])  # A preset that goes back to the usual value.
     return "; ".join([usual, *(f"{', '.join(f'`{name}`' for name in by_value[v])}: {v}" for v in others)])
 
 
