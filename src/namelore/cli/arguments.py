@@ -1,8 +1,12 @@
 """The options that several commands share, defined once."""
 
+import os
+import sys
 from typing import Annotated, Any, Literal
 
 import typer
+
+from namelore.core.errors import NameloreError
 
 
 def option(flags: str, metavar: str, help: str, panel: str | None = None) -> Any:
@@ -47,3 +51,15 @@ Match = Annotated[
 LinkThreshold = Annotated[
     float | None, option("--link-threshold", "P", "The least probability of an ID. 0 gives the best guess.")
 ]
+
+
+def texts_and_inputs(texts: Several, inputs: Several, verb: str, metavar: str) -> tuple[list[str], list[str]]:
+    """The strings and the files that `tag` or `link` is to work on. With neither, that is a pipe."""
+    texts, inputs = texts or [], inputs or []
+    if texts == ["-"] or not (texts or inputs or sys.stdin.isatty()):
+        texts, inputs = [], ["-", *inputs]
+    if not texts and not inputs:
+        raise NameloreError(f'There is nothing to {verb}. Give a "{metavar}", or a file with -i.')
+    for text in filter(os.path.isfile, texts):  # Unlike Path, this takes a text of any length.
+        raise NameloreError(f"{text} is a file. To {verb} what it holds, write: -i {text}")
+    return texts, inputs

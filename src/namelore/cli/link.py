@@ -1,7 +1,6 @@
 """`namelore link`."""
 
 import logging
-import os
 import sys
 from typing import Annotated
 
@@ -37,13 +36,7 @@ def link(
     options: ReadOptions,
 ) -> None:
     """Give the lists' IDs to strings, or to entities that something else found."""
-    texts, inputs = texts or [], inputs or []
-    if texts == ["-"] or not (texts or inputs or sys.stdin.isatty()):
-        texts, inputs = [], ["-", *inputs]
-    if not texts and not inputs:
-        raise NameloreError('There is nothing to link. Give a "NAME", or a file with -i.')
-    for text in filter(os.path.isfile, texts):
-        raise NameloreError(f"{text} is a file. To link what it holds, write: -i {text}")
+    texts, inputs = arguments.texts_and_inputs(texts, inputs, "link", "NAME")
     if not (names or model):
         raise NameloreError("There is no list to link to. Add --names LABEL=FILE, or a model with -m.")
     if not inputs and run_plainly_if_small(texts, names or [], model, 10):

@@ -1,6 +1,5 @@
 """`namelore tag`."""
 
-import os
 import sys
 from typing import Annotated
 
@@ -50,14 +49,7 @@ def tag(
     options: ReadOptions,
 ) -> None:
     """Find the names in texts or files."""
-    texts, inputs = texts or [], inputs or []
-    if texts == ["-"] or not (texts or inputs or sys.stdin.isatty()):
-        texts, inputs = [], ["-", *inputs]
-    if not texts and not inputs:
-        raise NameloreError('There is nothing to tag. Give a "TEXT", or a file with -i.')
-    for text in texts:
-        if os.path.isfile(text):  # noqa: PTH113  Unlike Path, this takes a text of any length.
-            raise NameloreError(f"{text} is a file. To tag what it holds, write: -i {text}")
+    texts, inputs = arguments.texts_and_inputs(texts, inputs, "tag", "TEXT")
     if model == "lookup" and not (names or always or patterns):
         raise NameloreError("-m lookup tags by lists alone, and none was given. Add --names LABEL=FILE.")
 
