@@ -41,7 +41,7 @@ def decode(
     if len(candidates.spans):
         proposals.append(_likeliest(candidates, calibration, options.threshold))
         is_unweighed = len(proposals) > 1 and listed.scores is None
-        if is_unweighed and options.overlap == "flat" and listed.policies.is_current:
+        if is_unweighed and options.overlap == "flat" and listed.policies.knows_variants:
             proposals[0] = _outside_people(proposals[0], proposals[1], listed)
     if options.patterns:
         proposals.insert(0, match_patterns(tokens, options.patterns, listed.policies.labels))

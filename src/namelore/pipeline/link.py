@@ -1,6 +1,7 @@
 """The linking stage: which list entries each span stands for."""
 
 from collections.abc import Iterator, Sequence
+from math import isnan
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -63,9 +64,8 @@ def link(
     if not policies.snapshot.has_ids or not len(links):
         return None
     linker = _linker_of(policies)
-    labels = np.array([linker.strings.labels.get(label.casefold(), -1) for label in policies.labels])[
-        spans.labels
-    ]
+    numbers = np.array([linker.strings.labels.get(label.casefold(), -1) for label in policies.labels])
+    labels = numbers[spans.labels]
     mentions = Mentions(spans.starts, spans.ends, *characters_of(tokens, spans, links, listed), labels)
     which = np.flatnonzero(labels >= 0)
     return _linked(
@@ -78,7 +78,7 @@ def link_documents(documents: Sequence[Document], policies: ListPolicies, explai
     count = sum(len(document.entities) for document in documents)
     strings = _linker_of(policies).strings
     linked = _linked(*mentions_of(documents, strings.labels), count, policies, explains)
-    scores = [None if score != score else score for score in linked.scores.round(4).tolist()]
+    scores = [None if isnan(score) else score for score in linked.scores.round(4).tolist()]
     names = [*strings.label_names, strings.label_names[0] if len(strings.labels) == 1 else ANY_LABEL]
     found = zip(linked.ids, scores, linked.labels.tolist(), linked.reasons or [None] * count, strict=True)
 

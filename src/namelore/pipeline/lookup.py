@@ -11,6 +11,7 @@ from namelore.text.tokens import GLUED, INITIALS, LOWER, TITLE, UPPER, Tokens
 
 _FUNCTION_WORD = 170
 """The level of `Ranker.ordinary` from which a word is as common as "will" or "new"."""
+_AMPERSAND = ord("&")
 _SYMBOLS = tuple(map(ord, "&+#"))
 
 
@@ -29,9 +30,9 @@ def _doubts(
             is_tied = (
                 token + 1 < len(gaps) and gaps[token + 1] == GLUED and codes[starts[token + 1]] in _SYMBOLS
             )
-            is_tied = is_tied and (ends[token] - starts[token] == 1 or codes[starts[token + 1]] == 0x26)
+            is_tied = is_tied and (ends[token] - starts[token] == 1 or codes[starts[token + 1]] == _AMPERSAND)
             is_inside[match] = is_tied or (
-                gaps[token] == gaps[token - 1] == GLUED and codes[starts[token - 1]] == 0x26
+                gaps[token] == gaps[token - 1] == GLUED and codes[starts[token - 1]] == _AMPERSAND
             )
         if not matches.same_case[match] and (
             cases[token] == LOWER or (cases[token] == TITLE and opens_sentence[token])

@@ -51,18 +51,14 @@ class ListPolicies:
         snapshot: Snapshot,
         channels: Channels,
         match: Match = "exact",
-        is_current: bool = True,
+        knows_variants: bool = True,
         patterns: Iterable[LabelPattern] = (),
         ranker: Ranker | None = None,
         link_threshold: float | None = None,
     ) -> None:
-        """`is_current` is false for a model from before variants, which goes on tagging as it did."""
-        self.snapshot, self.is_current, self._ranker, self.link_threshold = (
-            snapshot,
-            is_current,
-            ranker,
-            link_threshold,
-        )
+        """`knows_variants` is false for a model of format 1, which goes on tagging as it did."""
+        self.snapshot, self.knows_variants = snapshot, knows_variants
+        self._ranker, self.link_threshold = ranker, link_threshold
         sources = snapshot.sources
         self.looked_up = np.array([is_looked_up(source, channels) for source in sources], np.bool_)
         is_block = np.array([source.policy == "never" for source in sources], np.bool_)
@@ -71,7 +67,7 @@ class ListPolicies:
         self.added_label = np.where(self.channel_of < len(channels.labels), self.channel_of, NO_LABEL)
         """For each source that was added after training, the model's label that it is evidence for."""
         self.has_additions = bool((self.added_label >= 0).any())
-        self.varies: Flags | bool = (self.looked_up | is_current) & (match == "variants")
+        self.varies: Flags | bool = (self.looked_up | knows_variants) & (match == "variants")
         """For each source, whether its names match in other spellings too."""
         self.sizes = np.array([source.count for source in sources], np.int64)
 

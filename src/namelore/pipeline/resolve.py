@@ -30,10 +30,10 @@ def resolve(tokens: Tokens, spans: Spans, listed: ListMatches, overlap: Overlap)
     One that is defined as a method or a measure, as in "principal component analysis (PCA)", is no name.
     """
     policies = listed.policies
-    if policies.is_current and len(listed.matches.starts):
+    if policies.knows_variants and len(listed.matches.starts):
         spans = _parted(tokens, spans, listed, overlap)
     methods = method_definitions(tokens, spans.starts, spans.ends)
-    uses = abbreviation_uses(tokens, spans.starts, spans.ends, policies.is_current, methods)
+    uses = abbreviation_uses(tokens, spans.starts, spans.ends, policies.knows_variants, methods)
     if len(methods):
         is_method = np.isin(span_codes(spans.starts, spans.ends), span_codes(*uses[uses[:, 2] < 0, :2].T))
         is_kept = (

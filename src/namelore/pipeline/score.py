@@ -50,9 +50,9 @@ def score(
     """The candidates, and the matches with the scores of any under new labels that the model weighs."""
     matches, policies, _ = listed
     weigher = model.new_labels if model and policies.checks_words.any() else None
-    new = added_matches(matches, policies.new_label, policies.sizes) if weigher else None
     if not (model and weigher):
         return score_spans(model, tokens, opens_sentence, listed), listed
+    new = added_matches(matches, policies.new_label, policies.sizes)
     scores = np.ones(len(matches.starts), np.float32)
     if not new:
         return score_spans(model, tokens, opens_sentence, listed), listed._replace(scores=scores)

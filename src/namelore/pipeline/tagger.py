@@ -179,12 +179,12 @@ class Tagger:
     def _current_policies(self) -> ListPolicies:
         policies, snapshot = self._policies, self.names.snapshot()
         if policies is None or policies.snapshot is not snapshot:
-            is_current, options = not self.model or self.model.metadata.variants, self.options
+            knows_variants, options = not self.model or self.model.metadata.variants, self.options
             policies = self._policies = ListPolicies(
                 snapshot,
                 self.channels,
                 options.match,
-                is_current,
+                knows_variants,
                 options.patterns,
                 self.ranker,
                 options.link_threshold,

@@ -28,7 +28,7 @@ CLOSERS, QUOTES, CONTINUERS = ")]}”’»」』）", "\"'", ",;:،؛-/%"
 DIGITS = "0123456789۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩"
 TIGHT_LETTERS = "".join(filter(str.isalpha, map(chr, range(0x620, 0x700))))
 """Those of Arabic script, which is often typed with no space after a stop."""
-OPENS_ABBREVIATION, ENDS_ABBREVIATION = tuple(map(ord, "(（")), tuple(map(ord, "),;），；"))
+OPENS_ABBREVIATION = tuple(map(ord, "(（"))
 KATAKANA, NARROW_KATAKANA, MIDDLE_DOT = (0x30A1, 0x30FF), (0xFF66, 0xFFA0), 0x30FB
 """A run of katakana is one word, though each of its letters is a token. The middle dot parts words."""
 FIRST_IDEOGRAPH, LAST_IDEOGRAPH = 0x3000, 0x9FFF
