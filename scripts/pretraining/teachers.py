@@ -35,7 +35,7 @@ def by_bert(data):
     wikinews, articles = news(data)
     texts = wikinews + sample(articles, BERT_CHARACTERS - sum(map(len, wikinews)), 0)
     with torch.autocast("cpu", torch.bfloat16, torch.cpu.get_capabilities().get("avx512_bf16", False)):
-        documents = teacher_cache.taught(texts, BERT, lambda: Classifier(BERT))
+        documents = teacher_cache.label_texts(texts, BERT, lambda: Classifier(BERT))
     for document in documents:
         document.entities = [
             Entity(e.start, e.end, "", e.label if e.score > 0.7 else "") for e in document.entities

@@ -79,9 +79,9 @@ def test_an_interrupted_teacher_goes_on_where_it_stopped(monkeypatch):
 
     resumed = False
     with pytest.raises(KeyboardInterrupt):
-        teacher_cache.taught(texts, "someone/teacher", lambda: label)
+        teacher_cache.label_texts(texts, "someone/teacher", lambda: label)
     resumed = True
-    documents = teacher_cache.taught(texts, "someone/teacher", lambda: label)
+    documents = teacher_cache.label_texts(texts, "someone/teacher", lambda: label)
     assert sorted(asked) == sorted(texts)
     assert [document.entities[0].text for document in documents] == [str(number) for number in range(30)]
     assert b"secret" not in teacher_cache.cache_path("someone/teacher").read_bytes()
@@ -166,7 +166,7 @@ def test_words_of_like_context_get_like_vectors(clinic):
 
 def test_raw_text_past_the_limit_is_sampled_from_all_of_it(monkeypatch):
     monkeypatch.setattr(raw, "MOST_CHARACTERS", 1000)
-    kept = list(map(int, raw.hold((Document(f"{number:05}") for number in range(5000)), 0)))
+    kept = list(map(int, raw.distinct_texts((Document(f"{number:05}") for number in range(5000)), 0)))
     assert 100 < len(kept) <= 200 and min(kept) < 500 and max(kept) > 4500
 
 
@@ -287,5 +287,5 @@ def test_text_that_is_all_partial_does_not_make_everything_a_name(clinic):
 
 def test_one_huge_raw_text_is_cut_so_that_the_limits_hold(monkeypatch):
     monkeypatch.setattr(raw, "MOST_CHARACTERS", 50_000)
-    pieces = raw.hold([Document("".join(f"line {number}\n" for number in range(40_000)))], 0)
+    pieces = raw.distinct_texts([Document("".join(f"line {number}\n" for number in range(40_000)))], 0)
     assert 20_000 < sum(map(len, pieces)) <= 50_000 and all(piece.startswith("line ") for piece in pieces)

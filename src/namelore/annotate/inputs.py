@@ -16,7 +16,7 @@ from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.models.saving import LOOKUP
 from namelore.pipeline.tagger import Tagger
 from namelore.training.passages import Passages, cut_passages
-from namelore.training.raw import hold, sample
+from namelore.training.raw import distinct_texts, sample
 
 MOST_CHARACTERS = 12_000_000
 """Of more raw text, a random part is used, since each new model tags all of it."""
@@ -64,7 +64,9 @@ def read_raw(inputs: AnnotationInputs) -> RawText:
         return document
 
     options = inputs.options.for_raw() if inputs.data else inputs.options
-    texts = sample(hold(map(noted, read_records(inputs.raw, options, read_texts)), 0), MOST_CHARACTERS, 0)
+    texts = sample(
+        distinct_texts(map(noted, read_records(inputs.raw, options, read_texts)), 0), MOST_CHARACTERS, 0
+    )
     passages = cut_passages(texts)
     if not len(passages.keys):
         raise NameloreError("--raw holds no text.")

@@ -14,7 +14,7 @@ from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.pipeline.tagger import Tagger
 from namelore.training import suggesting
 from namelore.training.passages import cut_passages
-from namelore.training.raw import hold
+from namelore.training.raw import distinct_texts
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def suggest(
     check_options(options, [raw, data], names)
     tagger = model if isinstance(model, Tagger) else load(model, names, options=options)
     known = [document.text for document in read_records(data, options.for_raw(), read_texts)]
-    passages = cut_passages(hold(read_records(raw, options, read_texts), 0))
+    passages = cut_passages(distinct_texts(read_records(raw, options, read_texts), 0))
     new = list(compress(passages.strings(), ~passages.found_in(known)))
     picked = suggesting.suggest(tagger, new, n, known)
     if len(picked) < n:

@@ -30,7 +30,7 @@ from namelore.training.filters import Filters, apply_filters
 from namelore.training.fit import distinct_labels, trainer_for
 from namelore.training.inputs import TrainingData, TrainOptions
 from namelore.training.ranker import train_ranker
-from namelore.training.raw import hold, sample
+from namelore.training.raw import distinct_texts, sample
 from namelore.training.weak import regimes, silver, teacher_cache
 from namelore.training.weak.chat.teacher import THRESHOLD, chat_teacher
 from namelore.training.weak.rehearsal import rehearsal
@@ -81,60 +81,58 @@ def train(
     if output is not None:
         refuse_overwrite(output, [*paths_among(data + dev + raw), *(path for _, path in lists)])
         check_replaceable(output)
-    use = configure(regimes.RawUse(), settings.pop("raw", {}), "raw.")
+    raw_use = configure(regimes.RawUse(), settings.pop("raw", {}), "raw.")
     chat = chat_teacher(teacher, teacher_model, describe, teacher_calls, settings.pop("teacher", {}))
     from_nothing = start is not None and os.fspath(start) == "none" and not Path(start, MANIFEST).exists()
     base = None if start is None or from_nothing else load(_model_folder(start))
-    model = base.model if base else None
-    how = TrainOptions(arch, seed, lang, encoder, precision, settings, model, not from_nothing)
-    trainer_for(how)
+    start_model = base.model if base else None
+    train_options = TrainOptions(
+        arch, seed, lang, encoder, precision, settings, start_model, not from_nothing
+    )
+    trainer_for(train_options)  # Refuses faulty options before any file is read.
     if not data and not teacher:
         with needs_extra("train", "Learning from lists alone"):
             import_module("torch")
 
-    labelled, held = _read_labelled(data, options, "training"), _read_labelled(dev, options, "dev")
-    with_ids = labelled
+    labelled, labelled_dev = _read_labelled(data, options, "training"), _read_labelled(dev, options, "dev")
+    unfiltered = labelled
     labelled = apply_filters(labelled, Filters(drop_whole_names, drop_sparse))
-    texts = hold(read_records(raw, options.for_raw() if data else options, read_texts), seed)
+    texts = distinct_texts(read_records(raw, options.for_raw() if data else options, read_texts), seed)
     if raw and not texts:
         raise NameloreError("--raw holds no text.")
     indexes = open_lists(lists, options)
     pool = sample(texts, regimes.SILVER_CHARACTERS, seed) if teacher else []
     if chat:
-        taught_texts = chat.label(pool, labelled, indexes, how)
+        by_teacher = chat.label(pool, labelled, indexes, train_options)
     else:
-        taught_texts = _ask(os.fspath(teacher), pool) if teacher else []
+        by_teacher = _label_by_model(os.fspath(teacher), pool) if teacher else []
 
-    defining = [*labelled, *taught_texts] if chat else labelled or taught_texts
-    found = [entity.label for document in defining for entity in document.entities]
+    defining = [*labelled, *by_teacher] if chat else labelled or by_teacher
+    new_labels = [entity.label for document in defining for entity in document.entities]
     if not labelled and not teacher:
-        found = [source.label for index in indexes for source in index.sources]
-    labels = distinct_labels([*(base.channels.shown if base else ()), *found])
-    if not found:
+        new_labels = [source.label for index in indexes for source in index.sources]
+    if not new_labels:
         raise NameloreError(
             "There are no entities to learn from: the labelled text, teacher or lists have none."
         )
-    taught = distinct_labels(entity.label for document in taught_texts for entity in document.entities)
-    if teacher and {label.casefold() for label in taught}.isdisjoint(label.casefold() for label in labels):
-        raise NameloreError(
-            f"The teacher found {', '.join(taught) or 'nothing'}, "
-            f"and the labelled text has {', '.join(labels)}. "
-            "Rename the labels to agree, or leave out --teacher."
-        )
+    labels = distinct_labels([*(base.channels.shown if base else ()), *new_labels])
+    if teacher:
+        _check_teacher_agrees(by_teacher, labels)
     if base:
         labelled = silver.completed(base, labelled)
         rehearsed = rehearsal(base, labelled, seed) if labelled else []
-        labelled, how = labelled + rehearsed, replace(how, rehearses=bool(rehearsed))
+        labelled, train_options = labelled + rehearsed, replace(train_options, rehearses=bool(rehearsed))
         indexes = [*_lists_of(base), *indexes]
-    given = TrainingData(labels, labelled, held, indexes, silver.under(labels, taught_texts))
-    announce(
-        (source for index in indexes for source in index.sources), assign_channels(given, model).channels
+    training_data = TrainingData(
+        labels, labelled, labelled_dev, indexes, silver.restricted_to(labels, by_teacher)
     )
-    tagger = regimes.train_model(given, how, texts, use, base)
-    if chat and not (labelled or held or precision):
+    channels = assign_channels(training_data, start_model).channels
+    announce((source for index in indexes for source in index.sources), channels)
+    tagger = regimes.train_model(training_data, train_options, texts, raw_use, base)
+    if chat and not (labelled or labelled_dev or precision):
         tagger.threshold = THRESHOLD
     start_ranker = (base and base.ranker) or bundled_ranker()
-    ranker = train_ranker(with_ids, tagger.names.snapshot(), start_ranker, seed)
+    ranker = train_ranker(unfiltered, tagger.names.snapshot(), start_ranker, seed)
     tagger = Tagger(tagger.model, tagger.names, tagger.options, tagger.workers, ranker)
     if output is not None:
         tagger.save(output)
@@ -147,6 +145,16 @@ def _check_numbers(seed: int, precision: float | None) -> None:
         raise NameloreError(f"The wanted precision is {precision}. Choose a number between 0 and 1.")
     if not 0 <= seed < 2**32:
         raise NameloreError(f"The seed is {seed}. Choose a number from 0 to {2**32 - 1}.")
+
+
+def _check_teacher_agrees(by_teacher: Sequence[Document], labels: Sequence[str]) -> None:
+    own = distinct_labels(entity.label for document in by_teacher for entity in document.entities)
+    if set(map(str.casefold, own)).isdisjoint(map(str.casefold, labels)):
+        raise NameloreError(
+            f"The teacher found {', '.join(own) or 'nothing'}, "
+            f"and the labelled text has {', '.join(labels)}. "
+            "Rename the labels to agree, or leave out --teacher."
+        )
 
 
 def _lists_of(base: Tagger) -> list[Index]:
@@ -163,7 +171,7 @@ def _model_folder(model: FilePath) -> FilePath:
     return BUNDLED if os.fspath(model) == "english" and not Path(model).exists() else model
 
 
-def _ask(teacher: str, texts: Sequence[str]) -> list[Document]:
+def _label_by_model(teacher: str, texts: Sequence[str]) -> list[Document]:
     folder = _model_folder(teacher)
 
     def open_teacher() -> teacher_cache.Labeller:
@@ -174,7 +182,7 @@ def _ask(teacher: str, texts: Sequence[str]) -> list[Document]:
             from namelore.training.weak.teacher import Classifier
         return Classifier(teacher)
 
-    return teacher_cache.taught(texts, os.fspath(folder), open_teacher)
+    return teacher_cache.label_texts(texts, os.fspath(folder), open_teacher)
 
 
 def _read_labelled(items: list[Document | FilePath], options: ReadOptions, role: str) -> list[Document]:

@@ -52,7 +52,11 @@ def fit(data: TrainingData, options: TrainOptions) -> Tagger:
     substitutes = substitute_names(data, options.seed) if row.is_neural else []
     made_up = make_up([*data.silver, *data.train], FOLDS, options.seed) if row.reads_layout else []
     dataset = build_dataset(data, options.start, substitutes, made_up)
-    _check(dataset, options.is_final)
+    if options.is_final:
+        _log_unlearnable(dataset)
+    _refuse_without_entities(dataset)
+    if options.is_final:
+        _log_sizes(dataset)
     model = trainer_for(options)(dataset)
     return Tagger(
         model, Gazetteer(dataset.lists), DecodeOptions(model.metadata.overlap, model.metadata.threshold)
@@ -82,23 +86,33 @@ def model_data(
     return ModelData(metadata, dataset.label_prior, tuple(dataset.mined), config, arrays)
 
 
-def _check(dataset: Dataset, reports: bool) -> None:
-    """Refuse text without entities. If it `reports`, say what is learnt from, and what cannot be."""
-    gold, ends = dataset.gold, [0, dataset.silver_end, dataset.train_end]
-    for remark, count in gold.remarks.items() if reports else ():
-        log.warning("%s gold %s %s", f"{count:,}", "entity" if count == 1 else "entities", remark)
-    firsts = gold.spans.starts.searchsorted([*ends, dataset.dev_end]).tolist()
-    if not firsts[2]:
+def _entities_before(dataset: Dataset, token: int) -> int:
+    return int(dataset.gold.spans.starts.searchsorted(token))
+
+
+def _refuse_without_entities(dataset: Dataset) -> None:
+    in_training = _entities_before(dataset, dataset.train_end)
+    if not in_training:
         raise NameloreError(
             "There is no entity to learn from. Check the labelled data with `namelore check`, "
             "or that the lists match the raw text with `namelore names audit`."
         )
-    if dataset.dev_end > dataset.train_end and firsts[3] == firsts[2]:
+    if dataset.dev_end > dataset.train_end and _entities_before(dataset, dataset.dev_end) == in_training:
         raise NameloreError(
             f"--dev has no entity of the labels {', '.join(dataset.channels.labels)}, so no threshold can be "
             "tuned on it. Give labelled text, or leave it out to hold out part of the training text."
         )
-    for part, kind in enumerate(("model-labelled", "labelled") if reports else ()):
-        if tokens := ends[part + 1] - ends[part]:
-            counts = f"{tokens:,} {kind} tokens with {firsts[part + 1] - firsts[part]:,} {gold.overlap}"
+
+
+def _log_unlearnable(dataset: Dataset) -> None:
+    for remark, count in dataset.gold.remarks.items():
+        log.warning("%s gold %s %s", f"{count:,}", "entity" if count == 1 else "entities", remark)
+
+
+def _log_sizes(dataset: Dataset) -> None:
+    parts = {"model-labelled": (0, dataset.silver_end), "labelled": (dataset.silver_end, dataset.train_end)}
+    for kind, (first, beyond) in parts.items():
+        if beyond > first:
+            entities = _entities_before(dataset, beyond) - _entities_before(dataset, first)
+            counts = f"{beyond - first:,} {kind} tokens with {entities:,} {dataset.gold.overlap}"
             log.info("Learning from %s entities", counts)

@@ -95,10 +95,13 @@ def make_up(documents: Sequence[Document], folds: int, seed: int) -> list[list[D
 
 
 class _Maker:
+    """Makes documents of each shape from the names, words and sentences of one fold."""
+
     def __init__(self, material: list[Document], random: Random) -> None:
         self._random, self._sentences = random, []
         self._names: defaultdict[str, list[Document]] = defaultdict(list)
-        words, named_words, numbers = Counter[str](), Counter[str](), Counter[bool]()
+        words, named_words = Counter[str](), Counter[str]()
+        named_numbers = numbers = 0
         for sentence in material:
             sentence = _cut(sentence, 0, len(sentence.text.rstrip()), sentence.entities)
             if len(sentence.text) < 300 and sentence.text.isprintable():
@@ -107,14 +110,15 @@ class _Maker:
             for each in sorted(sentence.entities, key=lambda each: (each.start, -each.end)):
                 name = _cut(sentence, each.start, each.end, sentence.entities)
                 named_words.update(name.text.lower().split())
-                numbers[True] += name.text[:1].isdigit()
+                named_numbers += name.text[:1].isdigit()
                 if each.label != UNSURE and each.start >= reached and name.text.isprintable():
                     self._names[each.label].append(name)
                 reached = max(reached, each.end)
             words.update(word for word in _WORD.findall(sentence.text) if word == word.lower())
-            numbers[False] += len(re.findall(r"(?<!\S)\d", sentence.text))
+            numbers += len(re.findall(r"(?<!\S)\d", sentence.text))
         self._words = [word for word, count in words.items() if count > 3 * named_words[word]]
-        self._number_label = UNSURE if numbers[True] > 0.05 * numbers[False] else None
+        self._number_label = UNSURE if named_numbers > 0.05 * numbers else None
+        """Where names may be numbers, a made-up number must not teach that it is none."""
         self._people = {
             label: [
                 name.text.split()
@@ -125,6 +129,7 @@ class _Maker:
             if _PERSON.search(label)
             or sum(bool(_INITIAL.search(name.text)) for name in names) > max(0.015 * len(names), 1)
         }
+        """For each label of people, told by its name or by initials: pairs of a given and a family name."""
 
     def documents(self, count: int) -> list[Document]:
         kinds: dict[Callable[[], Document], int] = {
@@ -167,9 +172,8 @@ class _Maker:
         words = " ".join(
             self._random.choices(self._words, k=self._random.choice([1, self._random.randint(1, most)]))
         )
-        return self._random.choices([words.capitalize(), words.title(), words, words.upper()], [10, 6, 4, 1])[
-            0
-        ]
+        casings = [words.capitalize(), words.title(), words, words.upper()]
+        return self._random.choices(casings, [10, 6, 4, 1])[0]
 
     def _number(self) -> Piece:
         draw = self._random.randint

@@ -19,7 +19,7 @@ MOST_CHARACTERS = 60_000_000
 _PIECE = re.compile(r".{1,5000}(?:\n\s?\n|\Z)|.{1,5000}\n|.{1,5000}\s|.{1,5000}", re.DOTALL)
 
 
-def hold(documents: Iterable[Document], seed: int) -> list[str]:
+def distinct_texts(documents: Iterable[Document], seed: int) -> list[str]:
     """The distinct texts of a stream. Past MOST_CHARACTERS, a random sample that is spread over all of it."""
     random = np.random.default_rng(seed)
     priorities: dict[str, float] = {}

@@ -29,7 +29,7 @@ def by_model(tagger: Tagger, texts: Sequence[str]) -> list[Document]:
     ]
 
 
-def under(labels: Sequence[str], documents: Sequence[Document]) -> list[Document]:
+def restricted_to(labels: Sequence[str], documents: Sequence[Document]) -> list[Document]:
     """A teacher's documents, with only the entities of these labels."""
     known = {label.casefold() for label in labels}
     return [

@@ -81,7 +81,7 @@ def open_cache(teacher: str) -> Iterator[LabelCache]:
         raise NameloreError(f"{path}: the teacher's cache cannot be used ({error}). Delete it.") from error
 
 
-def taught(texts: Sequence[str], teacher: str, open_teacher: Callable[[], Labeller]) -> list[Document]:
+def label_texts(texts: Sequence[str], teacher: str, open_teacher: Callable[[], Labeller]) -> list[Document]:
     """The texts with the entities of a teacher that runs on this machine."""
     with open_cache(teacher) as cache:
         # Texts of similar length go together, so that a batch needs little padding.
