@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 from namelore.core.kernels import SEED, key_table, mix
-from namelore.features.subwords import WIDTH, SubwordTable, pack_rows, pretrained_table, subword_vectors
+from namelore.features.subwords import (
+    WIDTH,
+    SubwordTable,
+    pack_rows,
+    piece_filter,
+    pretrained_table,
+    subword_vectors,
+)
 
 PIECES = {"▁": -3, "▁a": -2, "a": -4, "b": -4, "ab": -5, "▁ab": -9, "ba": -3, "▁A": -1, "B": -6, "▁AB": -2}
 
@@ -31,6 +38,7 @@ def test_a_word_is_the_sum_of_its_likeliest_pieces_in_each_case(word):
     scores = np.array([PIECES[piece] for piece in order], np.float32)
     table = SubwordTable(*key_table(np.array([key_of(piece) for piece in order])), scores, pack_rows(rows))
     [found] = subword_vectors([word], table)
+    assert np.array_equal(subword_vectors([word[::-1], word], table, piece_filter(table))[1], found)
     for slot, spellings in enumerate([[word.lower()], [word.title(), word.upper()]]):
         score, pieces = max(cut for spelling in spellings for cut in cuts(f"▁{spelling}"))
         wanted = rows[list(map(order.index, pieces))].sum(0) / len(pieces) ** 0.5 / rows.std()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
+from namelore.bulk.blocks import BLOCK_SIZE
 from namelore.bulk.job import Job
 from namelore.core.document import Document
 from namelore.core.files import FilePath, is_stream, open_output
@@ -40,10 +41,10 @@ def tagged_documents(tagger: Tagger, job: Job, shows_progress: bool = True) -> I
 
 
 def _tag(tagger: Tagger, documents: list[Document]) -> list[Document]:
-    return [tagged for batch in batched(documents) for tagged in tagger.tag_batch(batch)]
+    return [tagged for batch in batched(documents, BLOCK_SIZE) for tagged in tagger.tag_batch(batch)]
 
 
 def _as_lines(tagger: Tagger, documents: list[Document], is_packed: bool = False) -> bytes:
     """Tag a block into JSON Lines. With `is_packed` it is one gzip member, and members can be joined."""
-    lines = b"".join(native.as_lines(tagger.tag_batch(batch)) for batch in batched(documents))
+    lines = b"".join(native.as_lines(tagger.tag_batch(batch)) for batch in batched(documents, BLOCK_SIZE))
     return gzip.compress(lines, 3, mtime=0) if is_packed else lines

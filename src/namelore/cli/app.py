@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+from copy import copy
 from typing import Annotated
 
 import typer
@@ -71,6 +72,16 @@ names.command()(guess.guess)
 names.command()(wikipedia.wikipedia)
 
 
+def _narrowed(first_argument: list[str]) -> typer.Typer:
+    """The app with only the command that is named, since Typer is slow to build the options of all."""
+    narrow = copy(app)
+    narrow.registered_groups = []
+    narrow.registered_commands = [
+        each for each in app.registered_commands if each.callback and each.callback.__name__ in first_argument
+    ]
+    return narrow if narrow.registered_commands else app
+
+
 def main() -> None:
     """Run a command, with notes on standard error and a user's mistake as one line."""
     # The work is spread by our own workers. NumPy's threads would only take cores that were not granted.
@@ -85,7 +96,7 @@ def main() -> None:
     notes.setLevel(logging.INFO)
     notes.propagate = False
     try:
-        app(prog_name="namelore")
+        _narrowed(sys.argv[1:2])(prog_name="namelore")
     except NameloreError as error:
         sys.exit(f"error: {error}")
     except OSError as error:

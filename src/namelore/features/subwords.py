@@ -25,6 +25,8 @@ _WORD_START = 0x2581
 _UNKNOWN_SCORE = -20.0
 _STEP = 0.335
 """Between the 16 levels of a stored value, in standard deviations. It is the best for a normal one."""
+_FILTER_BITS = 1 << 22
+_PASSES_ALL = np.full(1, 255, np.uint8)
 
 
 class SubwordTable(NamedTuple):
@@ -48,9 +50,16 @@ def pack_rows(vectors: Floats) -> Array:
     return np.asarray(levels[:, : WIDTH // 2] << 4 | levels[:, WIDTH // 2 :])
 
 
-def subword_vectors(words: list[str], table: SubwordTable) -> Floats:
-    """(word, VECTOR_WIDTH). A word is one token."""
-    vectors: Floats = _vectors(*_readings(words), table)
+def piece_filter(table: SubwordTable) -> Array:
+    """A Bloom filter of the pieces, with one hash. It saves most look-ups of runs that are no piece."""
+    bits = np.zeros(_FILTER_BITS, np.bool_)
+    bits[table.keys & (_FILTER_BITS - 1)] = True
+    return np.packbits(bits, bitorder="little")
+
+
+def subword_vectors(words: list[str], table: SubwordTable, bloom: Array = _PASSES_ALL) -> Floats:
+    """(word, VECTOR_WIDTH). A word is one token. The table's `piece_filter`, as `bloom`, adds only speed."""
+    vectors: Floats = _vectors(*_readings(words), table, bloom)
     return vectors
 
 
@@ -78,36 +87,51 @@ def _spell(codes: Array, before: int, end: int, letters: Ints) -> tuple[int, int
 
 
 @kernel
-def _find_pieces(letters: Ints, length: int, starts: int, keys: Ints, buckets: Array, pieces: Ints) -> None:
-    """Fill `pieces` with the row, or -1, of each run that begins in the first `starts` letters, in order."""
+def _list_runs(letters: Ints, length: int, starts: int, bloom: Array, keys: Ints, spans: Ints) -> int:
+    """Note the key and the span of each run that passes the filter, and return their number.
+
+    Only runs that begin in the first `starts` letters count. They are in order of start and end.
+    """
     count = 0
     for first in range(starts):
         key = SEED
         for last in range(first, min(first + LONGEST_PIECE, length)):
-            pieces[count] = key = mix(key, letters[last])
-            count += 1
-    find_each(keys, buckets, pieces, count)
+            key = mix(key, letters[last])
+            keys[count], spans[count, 0], spans[count, 1] = key, first, last + 1
+            count += widen(bloom[key >> 3 & (len(bloom) - 1)]) >> widen(key & 7) & 1
+    return count
 
 
 @kernel
 def _segment(pieces: Ints, length: int, scores: Floats, best: Floats, path: Ints) -> None:
-    """Find the likeliest of a word's `pieces` by Viterbi.
+    """Find the likeliest pieces of a word by Viterbi.
 
+    `pieces` has a row for each start: the number of its pieces, and then the end and the table row of each.
     For each position, `best` gets the log-probability up to there, and `path` the row and the start of the
     last piece.
     """
-    best[0], run = 0, 0
-    for at in range(min(length * (length + 1) // 2, len(pieces))):
-        prefetch(scores, pieces[at])
+    best[0] = 0
     for last in range(1, length + 1):
         best[last] = -np.inf
     for first in range(length):
         if best[first] + _UNKNOWN_SCORE > best[first + 1]:
             best[first + 1], path[first + 1, 0], path[first + 1, 1] = best[first] + _UNKNOWN_SCORE, -1, first
-        for last in range(first + 1, min(first + LONGEST_PIECE, length) + 1):
-            row, run = pieces[run], run + 1
-            if row >= 0 and best[first] + scores[row] > best[last]:
+        for piece in range(pieces[first, 0]):
+            last, row = pieces[first, 2 * piece + 1], pieces[first, 2 * piece + 2]
+            if best[first] + scores[row] > best[last]:
                 best[last], path[last, 0], path[last, 1] = best[first] + scores[row], row, first
+
+
+@kernel
+def _note_pieces(found: Ints, spans: Ints, count: int, starts: int, scores: Floats, pieces: Ints) -> None:
+    """Rewrite the first `starts` rows of `pieces`, for `_segment`, from the runs' table rows or -1."""
+    for first in range(starts):
+        pieces[first, 0] = 0
+    for run in range(count):
+        prefetch(scores, found[run])
+        first, column = spans[run, 0], 2 * pieces[spans[run, 0], 0] + 1
+        pieces[first, column], pieces[first, column + 1] = spans[run, 1], found[run]
+        pieces[first, 0] += found[run] >= 0
 
 
 @kernel
@@ -131,20 +155,24 @@ def _sum_pieces(rows: Array, path: Ints, length: int, vector: Floats) -> int:
 
 
 @kernel
-def _vectors(codes: Array, breaks: Ints, table: SubwordTable) -> Floats:
+def _vectors(codes: Array, breaks: Ints, table: SubwordTable, bloom: Array) -> Floats:
     (keys, buckets, scores, rows), count = table, (len(breaks) - 1) // 3
     vectors = np.empty((count, VECTOR_WIDTH), np.float32)
     best, path = np.empty(_LONGEST_WORD + 1, np.float32), np.empty((_LONGEST_WORD + 1, 2), np.int64)
     letters, runs = np.zeros(_LONGEST_WORD, np.int64), np.empty(_LONGEST_WORD * LONGEST_PIECE, np.int64)
-    length = 0
+    spans, length = np.empty((len(runs), 2), np.int64), 0
+    lattice = np.empty((_LONGEST_WORD, 2 * LONGEST_PIECE + 1), np.int64)
     for word in range(count):
         may_be_acronym = breaks[word + 1] - breaks[word] <= 7
         for reading in range(3 if may_be_acronym else 2):
             at, slot = reading * count + word, min(reading, 1)
             before, (length, changed) = length, _spell(codes, breaks[at], breaks[at + 1], letters)
             # Readings differ mostly in their first letter, and the runs after it need no second look-up.
-            _find_pieces(letters, length, changed if length == before else length, keys, buckets, runs)
-            _segment(runs, length, scores, best, path)
+            starts = changed if length == before else length
+            listed = _list_runs(letters, length, starts, bloom, runs, spans)
+            find_each(keys, buckets, runs, listed)
+            _note_pieces(runs, spans, listed, starts, scores, lattice)
+            _segment(lattice, length, scores, best, path)
             score = (max(best[length], -45.0) + 15) / 10
             if reading < 2 or score > vectors[word, 2 * WIDTH + 1]:
                 pieces = _sum_pieces(rows, path, length, vectors[word, slot * WIDTH :])

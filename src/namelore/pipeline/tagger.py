@@ -201,14 +201,14 @@ def _text_of(item: str | Document) -> str:
     return text
 
 
-def batched(items: Iterable[Text]) -> Iterator[list[Text]]:
+def batched(items: Iterable[Text], characters: int = BATCH_CHARACTERS) -> Iterator[list[Text]]:
     batch: list[Text] = []
     size = 0
     for item in items:
         batch.append(item)
         text = item.text if isinstance(item, Document) else item
         size += len(text if type(text) is str and len(text) <= LONGEST_TEXT else _text_of(item))
-        if size >= BATCH_CHARACTERS or len(batch) == BATCH_TEXTS:
+        if size >= characters or len(batch) == BATCH_TEXTS:
             yield batch
             batch, size = [], 0
     if batch:

@@ -16,8 +16,10 @@ _LONGEST_FORM = 16
 @kernel
 def letter_at(codes: Ints, at: int, alphabet: Alphabet) -> int:
     """The folded letter at a code point, or 0 for anything else."""
-    kind, _, first, beyond = ch.unpack(alphabet.traits[codes[at]])
-    return int(alphabet.folded[first]) if kind > ch.NEUTRAL and beyond > first else 0
+    traits, folded = alphabet
+    kind, _, first, beyond = ch.unpack(traits[codes[at]])
+    # With a branch, Numba would count references to the arrays at every call.
+    return int(folded[min(first, len(folded) - 1)] * ((kind > ch.NEUTRAL) & (beyond > first)))
 
 
 @kernel

@@ -11,7 +11,7 @@ from namelore.features.added_names import boost
 from namelore.features.bags import dequantise, sum_bags, take_bags
 from namelore.features.layout import describe_layout
 from namelore.features.matches import SIZE, MatchFeatures
-from namelore.features.subwords import SubwordTable, subword_vectors
+from namelore.features.subwords import SubwordTable, piece_filter, subword_vectors
 from namelore.features.vectors import WordVectors, vectors_of
 from namelore.features.windows import bounds_of, each_window, windows
 from namelore.features.word_cache import WordCache, WordCachePool
@@ -59,6 +59,7 @@ class FastModel(Model):
             if "subwords.keys" in arrays
             else None
         )
+        self._piece_filter = piece_filter(self.subwords) if self.subwords else np.empty(0, np.uint8)
         self._gate_floor = GATE_FLOOR if self.config.network.gated else -np.inf
         self._distances = np.array(self.config.network.distances, np.int64)
         self._caches = WordCachePool(
@@ -125,7 +126,9 @@ class FastModel(Model):
 
     def _encode_words(self, tokens: Tokens, which: Ints) -> Floats:
         features = known_features(describe_words(tokens, which, self._lexicon), self.vocabulary)
-        vectors = [subword_vectors(tokens.spell(which, which + 1), self.subwords)] if self.subwords else []
+        vectors = []
+        if self.subwords:
+            vectors += [subword_vectors(tokens.spell(which, which + 1), self.subwords, self._piece_filter)]
         vectors += [vectors_of(tokens.keys[which], self.vectors)] if self.vectors.values.size else []
         # The table stays in bytes, as it was saved.
         embeddings = sum_bags(
