@@ -41,7 +41,7 @@ class RawUse:
     mine: bool | None = None
     """Mine a list and train again with it. By default, if it sees matches and does not self-train."""
     rounds: Annotated[int, Meta(ge=0, le=20)] | None = None
-    """Rounds of self-training. By default two for `fast` with few labels, and otherwise none."""
+    """Rounds of self-training. By default, `fast` with few labels has one, or two with `--start none`."""
     mining: Mining = Mining()
 
 
@@ -67,7 +67,8 @@ def train_model(
         return _from_lists(data, options, sample(raw, SILVER_CHARACTERS, options.seed), base)
 
     has_few = sum(len(document.text) for document in data.train) < FEW_LABELS
-    rounds = 2 * (has_few and arch.can_warm_start) if use.rounds is None else use.rounds
+    usual = (1 if options.pretrained else 2) * (has_few and arch.can_warm_start)
+    rounds = usual if use.rounds is None else use.rounds
     if (options.config.get("matches", arch.reads_matches) and not rounds) if use.mine is None else use.mine:
         data = with_mined(data, options, raw, use.mining, reads_words)
     texts = sample(raw, SILVER_CHARACTERS, options.seed) if rounds else []
