@@ -119,15 +119,17 @@ def accuracy(given, corpus):
 
 
 def speed(given, corpus):
-    """The peer has no ruler, which would only slow it. On flat English it is the small pipeline, its fastest."""
+    """The peer has no ruler and no vectors, which would only slow it, except for GENIA's."""
     lang, output = corpora.LANG.get(corpus, "en"), given.work / "tagged.jsonl"
     folder = corpora.default_model(given.data, given.work, corpus)[0] if corpus in PEERS else None
-    is_small = corpus in ("bundled", "bc5cdr")
-    peer = (
-        spacy.load("en_core_web_sm", enable=["ner"])
-        if is_small
-        else spacy.load(given.work / f"spacy-{corpus}")
-    )
+    if corpus == "bc5cdr":
+        peer = spacy_peer.without_vectors(given.data / corpus)
+    else:
+        peer = (
+            spacy.load(given.work / f"spacy-{corpus}")
+            if folder
+            else spacy.load("en_core_web_sm", enable=["ner"])
+        )
     path, words = raw_file(given.data, given.work, lang if folder else "news")
     command = ("-m", "namelore", "tag", *(["-m", folder] if folder else []), "--workers", 1)
     measure(*command, "-i", path, "-o", output)  # Compiles, on a new install.

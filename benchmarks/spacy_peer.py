@@ -115,6 +115,17 @@ def with_ruler(corpus, folder, names):
     return {"set_up": best, "test_f1": ruled(test, *best)}
 
 
+def without_vectors(corpus):
+    """An English `ner` for timing, which is faster than one with vectors. One pass over the text trains it."""
+    nlp = spacy.blank("en")
+    nlp.add_pipe("ner")
+    examples = [make_example(nlp, *pair) for pair in read_paragraphs(corpus / "train.jsonl.gz")]
+    optimiser = nlp.initialize(lambda: examples)
+    for batch in spacy.util.minibatch(examples, 16):
+        nlp.update(batch, sgd=optimiser)
+    return nlp
+
+
 def best_batch(nlp, source):
     """The number of records in a batch at which it is fastest, on some 15,000 words from all over the file."""
     texts = [json.loads(line)["text"] for line in source.read_text(encoding="utf-8").split("\n")[:-1:150]]

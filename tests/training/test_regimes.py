@@ -223,7 +223,7 @@ def test_suggestions_are_doubtful_new_and_unlike_each_other(clinic, clinic_model
         "The patient took to Vodimaku with a friend.",
     ]
     labelled = Document("He lives in a dose of Bakomira twice.")
-    picked = namelore.suggest(clinic_model, [*map(Document, plain + odd), labelled], 2, data=[labelled])
+    picked = namelore.suggest(clinic_model, [*map(Document, plain + odd), labelled], 4, data=[labelled])
     texts = [document.text for document in picked]
     assert odd[2] in texts and not set(odd[:2]) <= set(texts) and labelled.text not in texts
 

@@ -49,7 +49,7 @@ class Vocabulary(NamedTuple):
         neither is ever empty.
         """
         tokens, (used, words) = padded.tokens, distinct_words(padded)
-        feed = {
+        feed: dict[str, Array] = {
             "words": words,
             "lengths": padded.lengths,
             "rows": rows_of(self.keys, tokens.keys[used]),
