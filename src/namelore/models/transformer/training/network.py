@@ -30,7 +30,7 @@ class TokenScorer(nn.Module):
     def forward(self, cells: Tensor, longest: int) -> Tensor:
         """From (cell, width) to log-probabilities of (cell, width - 1, label), with NIL last."""
         ends = span_ends(cells, longest)
-        starts, goes_on, stops = pick(-functional.softplus(-self.boundaries(cells)), ends).split(1, 2)
+        starts, goes_on, stops = pick(-functional.softplus(-self.boundaries(cells)), ends).chunk(3, 2)
         is_name = starts[:, :1] + goes_on.cumsum(1) - goes_on + stops - _LEAST_DOUBT
         labels = running_mean(pick(self.labels(cells), ends)).log_softmax(2)
         return torch.cat([is_name + labels, (1 - is_name.exp()).log()], 2)
