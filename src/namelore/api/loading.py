@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 
 from namelore.api.patterns import gather_patterns
 from namelore.api.records import check_options
@@ -15,7 +14,6 @@ from namelore.formats.list_files import Lists, parse_lists
 from namelore.formats.options import DEFAULTS, ReadOptions
 from namelore.gazetteer.lists import open_lists
 from namelore.gazetteer.live import Gazetteer
-from namelore.models.base import ModelData
 from namelore.models.registry import build_model
 from namelore.models.saving import LOOKUP, SavedModel, read_model
 from namelore.pipeline.decode import DecodeOptions
@@ -65,7 +63,7 @@ def load(
     regexes = gather_patterns(patterns, [*names, *always], options)
     threshold = saved.threshold if threshold is None else threshold
     tagger = Tagger(
-        build_model(_showing(saved.data, labels)) if saved.data else None,
+        build_model(saved.data.showing(labels) if labels else saved.data) if saved.data else None,
         Gazetteer(saved.lists + added),
         DecodeOptions(
             overlap or saved.overlap, threshold, listed_only, explain, match, regexes, link_threshold
@@ -88,14 +86,6 @@ def labels_to_load(model: FilePath | None, wanted: Sequence[str]) -> list[str]:
     folded, channels = {label.casefold() for label in wanted}, data.metadata.channels
     known = [label for label in channels.labels if label.casefold() in folded]
     return [] if set(known).isdisjoint(channels.hidden) else known
-
-
-def _showing(data: ModelData, labels: Sequence[str]) -> ModelData:
-    if not labels:
-        return data
-    chosen, channels = {label.casefold() for label in labels}, data.metadata.channels
-    hidden = tuple(label for label in channels.labels if label.casefold() not in chosen)
-    return replace(data, metadata=replace(data.metadata, channels=replace(channels, hidden=hidden)))
 
 
 def _check_labels(labels: Sequence[str], tagger: Tagger) -> None:

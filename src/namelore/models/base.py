@@ -1,7 +1,8 @@
 """What the pipeline asks of a trained model, whatever its architecture."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -52,6 +53,12 @@ class ModelData:
     config: dict[str, Any]
     """The architecture's own description of its arrays, as JSON."""
     arrays: dict[str, Array]
+
+    def showing(self, labels: Iterable[str]) -> "ModelData":
+        """The same model with all but these labels hidden. Letter case does not count."""
+        chosen, channels = set(map(str.casefold, labels)), self.metadata.channels
+        hidden = tuple(label for label in channels.labels if label.casefold() not in chosen)
+        return replace(self, metadata=replace(self.metadata, channels=replace(channels, hidden=hidden)))
 
 
 class Model(ABC):

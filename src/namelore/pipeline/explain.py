@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from namelore.core.document import Entity
-from namelore.core.kernels import Floats
+from namelore.core.kernels import Flags, Floats
 from namelore.decode.candidates import Candidates
 from namelore.decode.spans import Spans, join_spans, span_codes
 from namelore.gazetteer.matching import Matches
@@ -25,9 +25,7 @@ def explain(
     """Each text's entities and its list matches that were turned down, all with `why` filled in."""
     texts, tokens, opens_sentence, listed, candidates, chosen, links = prediction
     matches, policies, _ = listed
-    labels = policies.listed_label[matches.sources]
-    offered = Spans(matches.starts, matches.ends, labels, np.zeros(len(labels), np.float32))
-    is_refused = (listed.first_listing(offered) == np.arange(len(labels))) & (labels >= 0)
+    offered, is_refused = _offered(listed)
     taken = listed.first_listing(chosen)
     is_refused[taken[taken >= 0]] = False
     refused, refused_links = offered.take(is_refused), np.flatnonzero(is_refused)
@@ -53,6 +51,13 @@ def explain(
     return groups
 
 
+def _offered(listed: ListMatches) -> tuple[Spans, Flags]:
+    """Each match as a span, and whether it is the first that lists its tokens under its label."""
+    matches, labels = listed.matches, listed.policies.listed_label[listed.matches.sources]
+    spans = Spans(matches.starts, matches.ends, labels, np.zeros(len(labels), np.float32))
+    return spans, (listed.first_listing(spans) == np.arange(len(labels))) & (labels >= 0)
+
+
 def _why(listed: ListMatches, places: tuple[int, ...], score_without_lists: float) -> dict[str, Any]:
     entries = [
         {"name": entry.name, "label": entry.label, "list": entry.origin, "id": entry.id or None}
@@ -72,9 +77,8 @@ def _ordinary_words(prediction: Prediction) -> list[list[Entity]]:
     """Each text's matches that lookup passed over, which the later stages never saw."""
     tokens, policies = prediction.tokens, prediction.listed.policies
     matches = policies.snapshot.match(tokens, prediction.opens_sentence, variants=policies.varies)
-    every, labels = ListMatches(matches, policies), policies.listed_label[matches.sources]
-    offered = Spans(matches.starts, matches.ends, labels, np.zeros(len(labels), np.float32))
-    is_first = (every.first_listing(offered) == np.arange(len(labels))) & (labels >= 0)
+    every = ListMatches(matches, policies)
+    offered, is_first = _offered(every)
     links = np.flatnonzero(is_first & (prediction.listed.first_listing(offered) < 0))
     groups = build_entities(prediction.texts, tokens, offered.take(links), links, every)
     for entity, places in zip(chain(*groups), every.entry_places(links), strict=True):

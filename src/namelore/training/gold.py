@@ -110,14 +110,14 @@ def _presume_no_names(tokens: Tokens, spans: Spans, unknown: Flags, first: int, 
     named = ranges(spans.starts, spans.ends)
     is_named = np.isin(keys, tokens.keys[named[named < beyond]])
     if (~is_unknown & ~is_named).sum() < 0.02 * is_unknown.sum():
-        is_unknown &= is_named | is_unclear(keys, seed=0)
+        is_unknown &= is_named | _is_unclear(keys)
 
 
-def is_unclear(keys: Ints, seed: int) -> Flags:
+def _is_unclear(keys: Ints) -> Flags:
     """Of unlabelled tokens, those to leave unknown: UNKNOWN_SHARE of all but the common words."""
     _, words, counts = np.unique(keys, return_inverse=True, return_counts=True)
     is_rare: Flags = counts[words] < max(COMMON * len(keys), 10)
-    return is_rare & (np.random.default_rng(seed).random(len(keys)) < UNKNOWN_SHARE)
+    return is_rare & (np.random.default_rng(0).random(len(keys)) < UNKNOWN_SHARE)
 
 
 def label_of(gold: Spans, starts: Ints, ends: Ints, none: int) -> Ints:

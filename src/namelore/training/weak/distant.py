@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -59,8 +58,7 @@ def _weigher() -> Model:
     """The bundled model with every label hidden, so that it weighs all lists and finds nothing else."""
     data = read_model(BUNDLED).data
     assert data
-    channels = replace(data.metadata.channels, hidden=data.metadata.channels.labels)
-    return build_model(replace(data, metadata=replace(data.metadata, channels=channels)))
+    return build_model(data.showing(()))
 
 
 class ListLabeller:
