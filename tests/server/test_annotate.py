@@ -210,3 +210,15 @@ def test_the_bundled_model_marks_a_label_that_it_knows_but_does_not_tag_by_defau
     client = annotate("The bridge was opened on 4 March 2021.", model=None, labels=["date", "BRIDGE"])
     marks = ask(client, "/passage")["passage"]["entities"]
     assert [(mark["text"], mark["label"]) for mark in marks] == [("4 March 2021", "date")]
+
+
+def test_a_list_under_a_new_label_marks_the_first_passages_where_the_context_fits(annotate, tmp_path):
+    (tmp_path / "skills.txt").write_text("Ruby\nPython\nJava\nKotlin\nSQL\nDocker\n")
+    text = "Ruby Lancaster of Leeds is hiring developers who know Ruby and Python."
+    client = annotate(text, model=None, names=[f"SKILL={tmp_path / 'skills.txt'}"])
+    passage = ask(client, "/passage")["passage"]
+    assert [(mark["start"], mark["label"]) for mark in passage["entities"]] == [
+        (text.rindex("Ruby"), "SKILL"),
+        (text.index("Python"), "SKILL"),
+    ]
+    assert [mark["start"] for mark in passage["turned_down"]] == [0]

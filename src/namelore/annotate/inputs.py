@@ -13,6 +13,7 @@ from namelore.core.files import is_stream, refuse_overwrite
 from namelore.formats.documents import read_texts
 from namelore.formats.list_files import parse_lists
 from namelore.formats.options import DEFAULTS, ReadOptions
+from namelore.models.registry import build_model
 from namelore.models.saving import LOOKUP
 from namelore.pipeline.tagger import Tagger
 from namelore.training.passages import Passages, cut_passages
@@ -84,7 +85,8 @@ def first_tagger(inputs: AnnotationInputs, earlier: Sequence[Document]) -> tuple
     labels = list(dict.fromkeys(spellings[label.casefold()] for label in [*wanted, *sorted(set(used))]))
     if not labels:
         raise NameloreError(f"-m {LOOKUP} has no labels. Give --labels A,B or --names LABEL=FILE.")
-    if inputs.model is None and spellings.keys().isdisjoint(map(str.casefold, tagger.channels.shown)):
-        # The bundled model has nothing to say about these labels, and its own would crowd out the lists'.
-        tagger = Tagger(None, tagger.names, tagger.options)
+    are_all_new = spellings.keys().isdisjoint(map(str.casefold, tagger.channels.shown))
+    if inputs.model is None and tagger.model and are_all_new:
+        # The bundled model only weighs the lists' matches, since its own entities would crowd those out.
+        tagger = Tagger(build_model(tagger.model.data.showing(())), tagger.names, tagger.options)
     return tagger, labels

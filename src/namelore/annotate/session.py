@@ -219,7 +219,7 @@ class AnnotationSession:
         self._curve.add(model.passages, answers)
         points = self._curve.score(self._labelled(held_out=True))
         # A model of a few passages may be worse than the model or the lists that the user brought.
-        self._is_suggesting = points[-1].f1 > points[0].f1 if points else self._first.model is None
+        self._is_suggesting = points[-1].f1 > points[0].f1 if points else not self._first.channels.shown
         self.tagger = model.tagger if self._is_suggesting else with_own_lists(self._first)
         self.edits.move_to(self.tagger.names)
         self._queue.use(model.selector, self.store.records)
