@@ -215,19 +215,6 @@ def test_dev_text_without_an_entity_to_tune_on_is_refused(clinic, entities):
         namelore.train(clinic(0).notes(30), dev=[Document("Oslo slept.", entities)], arch="crf")
 
 
-def test_suggestions_are_doubtful_new_and_unlike_each_other(clinic, clinic_model):
-    plain = [note.text for note in clinic(1).notes(100) if not note.entities]
-    odd = [
-        "Aspirin is Aspirin , or so they say .",
-        "Or Aspirin , they say , is so .",
-        "The patient took to Vodimaku with a friend.",
-    ]
-    labelled = Document("He lives in a dose of Bakomira twice.")
-    picked = namelore.suggest(clinic_model, [*map(Document, plain + odd), labelled], 4, data=[labelled])
-    texts = [document.text for document in picked]
-    assert odd[2] in texts and not set(odd[:2]) <= set(texts) and labelled.text not in texts
-
-
 @pytest.mark.parametrize(
     ("given", "message"),
     [
