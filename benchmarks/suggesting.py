@@ -1,19 +1,17 @@
 """Whether `suggest` beats random choice, at an equal number of words.
 
-A model learns from a few random sentences. Then, twice over, more are added, by `suggest` or at random.
+A model learns from a few random sentences. Then more are added, by `suggest` or at random.
 """
 
 import logging
 import random
-import statistics
 
 import corpora
 
 import namelore
 
-# Corpus: the words to begin with, and the words added in each round.
+# Corpus: the words to begin with, and the words added.
 BUDGETS = {"recipes": (75, 100), "mit-movie": (500, 750), "bc5cdr": (1500, 2000)}
-ROUNDS = 2
 
 
 def splits(given, corpus):
@@ -38,46 +36,42 @@ def within(documents, words):
     return kept
 
 
-def run(given, corpus, seed, is_random, data):
-    """The F1 after each round."""
+def run(corpus, data, arch, seed):
+    """The F1 after adding sentences at random, and after adding those of `suggest`."""
     pool, gold, names = data
-    left = {document.text: document for document in pool}
     first, more = BUDGETS[corpus]
-    labelled, scores = within(random.Random(seed).sample(list(left.values()), len(left)), first), []
-    tagger = None if is_random else namelore.train(labelled, names=names, arch=given.arch, seed=seed)
-    for number in range(1, ROUNDS + 1):
-        for document in labelled:
-            left.pop(document.text, None)
-        if is_random:
-            order = random.Random(seed + 100 * number).sample(list(left.values()), len(left))
-        else:
-            # The few suggestions that are only part of a corpus's sentence have no gold of their own.
-            picked = namelore.suggest(tagger, left.values(), more // 2, data=labelled)
-            order = [left[document.text] for document in picked if document.text in left]
-        labelled = within(labelled + order, first + more * number)
-        tagger = namelore.train(labelled, names=names, arch=given.arch, seed=seed)
-        scores.append(corpora.f1(tagger, gold))
-    return scores
+    distinct = list({document.text: document for document in pool}.values())
+    shuffled = random.Random(seed).sample(distinct, len(distinct))
+    labelled = within(shuffled, first)
+    left = {document.text: document for document in shuffled[len(labelled) :]}
+
+    def train(added):
+        return namelore.train(within([*labelled, *added], first + more), names=names, arch=arch, seed=seed)
+
+    picked = namelore.suggest(train([]), left.values(), more // 2, data=labelled)
+    # The few suggestions that are only part of a corpus's sentence have no gold of their own.
+    suggested = [left[document.text] for document in picked if document.text in left]
+    return corpora.f1(train(left.values()), gold), corpora.f1(train(suggested), gold)
 
 
 def main():
     parser = corpora.parser(__doc__)
-    parser.add_argument("--arch", default="crf")
+    parser.add_argument("--arch", default="fast")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--corpora", nargs="+", default=list(BUDGETS))
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     for corpus in given.corpora:
         data = splits(given, corpus)
-        for is_random in (False, True):
-            runs = [run(given, corpus, seed, is_random, data) for seed in range(given.seeds)]
-            rounds = [
-                f"{statistics.mean(scores):.1f} ({', '.join(f'{score:.1f}' for score in scores)})"
-                for scores in zip(*runs, strict=True)
-            ]
-            print(
-                f"{corpus}, {'random' if is_random else 'suggest'}: F1 {'; then '.join(rounds)}", flush=True
-            )
+        by_chance, suggested = zip(
+            *(run(corpus, data, given.arch, s) for s in range(given.seeds)), strict=True
+        )
+        gains = ", ".join(f"{ours - theirs:+.1f}" for ours, theirs in zip(suggested, by_chance, strict=True))
+        print(
+            f"{corpus}: random {corpora.spread(by_chance)}, suggest {corpora.spread(suggested)}, "
+            f"by seed {gains}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
