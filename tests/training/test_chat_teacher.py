@@ -2,6 +2,7 @@
 
 import json
 import logging
+import operator
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,9 @@ import pytest
 
 import namelore
 from namelore import Document, Entity, NameloreError
+from namelore.training.dataset import build_dataset
+from namelore.training.inputs import TrainingData
+from namelore.training.schedule import Schedule
 from namelore.training.weak.chat import cross_check, endpoint, passages
 from namelore.training.weak.chat.prompt import Prompt
 
@@ -190,11 +194,47 @@ def test_passages_are_whole_sentences_and_lose_no_word():
     assert all(passage.endswith("home.") for passage in cut if "home" in passage)
 
 
-def test_slips_are_mended_by_the_other_answers(clinic):
-    notes = clinic(2).notes(300)
-    clean = [
+def answered(notes):
+    return [
         Document(n.text, [Entity(e.start, e.end, e.text, e.label, 1.0) for e in n.entities]) for n in notes
     ]
-    spoilt = [Document(note.text, note.entities if number % 14 else []) for number, note in enumerate(clean)]
-    assert spoilt != clean
-    assert cross_check.cross_checked(spoilt, lambda part: namelore.train(part, arch="crf")) == clean
+
+
+def with_slip(note, kind):
+    """A note whose first name is left out, has the other label, or takes in the word before it."""
+    first, *others = note.entities
+    start = note.text.rfind(" ", 0, first.start - 1) + 1 if kind == "moved" else first.start
+    label = {"DRUG": "CITY", "CITY": "DRUG"}[first.label] if kind == "relabelled" else first.label
+    slipped = Entity(start, first.end, note.text[start : first.end], label, 1.0)
+    return Document(note.text, others if kind == "left out" else [slipped, *others])
+
+
+@pytest.mark.parametrize("kind", ["left out", "relabelled", "moved"])
+def test_slips_are_mended_by_the_other_answers(clinic, kind):
+    clean = answered(clinic(2).notes(400))
+    spoilt = [with_slip(n, kind) if n.entities and not number % 10 else n for number, n in enumerate(clean)]
+    mended = cross_check.cross_checked(spoilt, lambda part: namelore.train(part, arch="crf"))
+    before, after = (sum(map(operator.ne, notes, clean)) for notes in (spoilt, mended))
+    assert before > 20 and after <= before // 5
+
+
+@pytest.mark.parametrize(("slips", "label"), [(0, "CITY"), (20, "DRUG")], ids=["careful", "careless"])
+def test_the_same_evidence_overrules_a_careless_teacher_and_not_a_careful_one(clinic, slips, label):
+    made = clinic(0)
+    clean = answered(made.note("We gave {DRUG}.") for _ in range(101))
+    answers = [with_slip(n, "relabelled") if number <= slips else n for number, n in enumerate(clean)]
+    predictions = [{cross_check.Mention(8, 16, "DRUG"): 0.8 if number else 0.7} for number in range(101)]
+    assert cross_check.mend(answers, predictions)[0].entities[0].label == label
+
+
+def test_an_llm_s_answers_are_passed_over_as_often_as_labelled_text(clinic):
+    notes, labels = clinic(0).notes(600), ("CITY", "DRUG")
+    labelled, trusted, plain = (
+        Schedule().plan(build_dataset(data))[0]
+        for data in (
+            TrainingData(labels, notes),
+            TrainingData(labels, [], silver=notes, trusts_silver=True),
+            TrainingData(labels, [], silver=notes),
+        )
+    )
+    assert labelled == trusted > plain

@@ -124,7 +124,12 @@ def train(
         labelled, train_options = labelled + rehearsed, replace(train_options, rehearses=bool(rehearsed))
         indexes = [*_lists_of(base), *indexes]
     training_data = TrainingData(
-        labels, labelled, labelled_dev, indexes, silver.restricted_to(labels, by_teacher)
+        labels,
+        labelled,
+        labelled_dev,
+        indexes,
+        silver.restricted_to(labels, by_teacher),
+        trusts_silver=bool(chat),
     )
     channels = assign_channels(training_data, start_model).channels
     announce((source for index in indexes for source in index.sources), channels)

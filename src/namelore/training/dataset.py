@@ -58,6 +58,7 @@ class Dataset:
     mined: Sequence[Index]
     label_prior: Index
     vectors: WordVectors
+    trusts_silver: bool
 
     @property
     def holds_out(self) -> bool:
@@ -152,6 +153,7 @@ def build_dataset(
     return Dataset(
         tokens, opens_sentence, silver_end, train_end, dev_end, made_up_end, sentences, gold,
         merge(matches, prior_matches), tuning, channels, lists, mined, prior, data.vectors,
+        data.trusts_silver,
     )  # fmt: skip
 
 

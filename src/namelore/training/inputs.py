@@ -47,6 +47,8 @@ class TrainingData:
     lists: Sequence[Index] = ()
     silver: Sequence[Document] = ()
     """More training text, labelled by a model or by lists."""
+    trusts_silver: bool = False
+    """Whether `silver` is nearly as good as labelled text, so that it is passed over as often."""
     vectors: WordVectors = NO_VECTORS
     mined_folds: Sequence[MinedFold] = ()
     """What is mined, as training sees it."""

@@ -45,9 +45,10 @@ class Schedule:
     """
 
     def plan(self, dataset: Dataset) -> tuple[int, int]:
-        """(steps, batch). Silver text is plentiful and says less, so it is passed over only a few times."""
+        """(steps, batch). Silver text is plentiful and says less, so unless trusted it gets few passes."""
         tokens = int(np.diff(dataset.sentences)[dataset.training_sentences(True)].sum())
-        gold, silver = max(dataset.train_end - dataset.silver_end, 1), dataset.silver_end
+        silver = 0 if dataset.trusts_silver else dataset.silver_end
+        gold = max(dataset.train_end - silver, 1)
         batch = self.batch or int(min(max(3 * math.sqrt(tokens), 256), 2048))
         for_gold = min(max(self.passes * (gold / 500_000) ** -0.3, 3), 100) * gold
         for_silver = min(4 * (silver / 100_000) ** -0.25, 20) * silver if silver else 0

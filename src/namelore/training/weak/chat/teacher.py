@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from namelore.core.document import Document, Entity
@@ -17,6 +18,7 @@ from namelore.core.progress import progress
 from namelore.core.settings import ByLabel, by_label, configure
 from namelore.core.workers import ordered_map
 from namelore.gazetteer.index import Index
+from namelore.models.registry import DEFAULT, QUICKEST, architecture
 from namelore.pipeline.tagger import Tagger
 from namelore.training.fit import distinct_labels, fit, interim
 from namelore.training.inputs import TrainingData, TrainOptions
@@ -32,7 +34,7 @@ log = logging.getLogger(__name__)
 
 ROUNDS = 4
 """The budget is spent in so many parts. A model of the answers so far chooses the passages of the next."""
-THRESHOLD = 0.35
+THRESHOLD = 0.4
 """With no labelled text to tune on. A teacher's slips lower the scores of a model that learns from it."""
 MOST_FAILURES = 10
 """After so many unusable answers in a row, the fault is taken to be the endpoint's."""
@@ -58,8 +60,8 @@ class ChatTeacher:
         cut = dict.fromkeys(passage.text for passage in passages(list(map(Document, texts))))
         questions = {each.text: question(each) for each in lookup_tagger(lists, [*labels]).pipe(list(cut))}
 
-        def train(taught: list[Document]) -> Tagger:
-            quick = replace(interim(options), arch="crf", config={}, start=None, encoder=None)
+        def train(taught: list[Document], arch: str = QUICKEST) -> Tagger:
+            quick = replace(interim(options), arch=arch, config={}, start=None, encoder=None)
             return fit(TrainingData(tuple(labels), labelled, lists=lists, silver=taught), quick)
 
         identity = str([self.endpoint.url, self.endpoint.model, prompt.opening])
@@ -82,7 +84,8 @@ class ChatTeacher:
             calls.report(len(taught), len(questions) - len(waiting))
         if missing := set(labels) - {e.label for each in (*taught, *labelled) for e in each.entities}:
             log.warning("The teacher found no %s, so the model cannot learn that", ", ".join(sorted(missing)))
-        return cross_checked(taught, train)
+        checker = DEFAULT if architecture(options.arch).is_neural else QUICKEST
+        return cross_checked(taught, partial(train, arch=checker))
 
     def _labels(self, labelled: Sequence[Document], lists: Sequence[Index]) -> dict[str, str]:
         """Those of the labelled text, or else of the lists, and the described ones. Each with its words."""
