@@ -57,3 +57,14 @@ def test_a_kept_kernel_follows_changes_to_the_constants_and_kernels_of_other_fil
         return int(subprocess.check_output([sys.executable, "-B", tmp_path / "main.py"]))
 
     assert [run(1, 10), run(2, 10), run(2, 20)] == [11, 12, 22]
+
+
+def test_a_kernel_can_be_compiled_around_one_that_was_kept(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        f"{SCRIPT}\n@kernel\ndef quadrupled(values):\n    return doubled(doubled(values))\n\n"
+        "if len(sys.argv) > 2:\n    print(quadrupled(np.arange(3)).tolist())"
+    )
+    subprocess.check_output([sys.executable, script, "int64"])
+    lines = subprocess.check_output([sys.executable, script, "int64", "int64"], text=True).splitlines()
+    assert lines == ["[0, 2, 4] False", "[0, 2, 4] False", "[0, 4, 8]"]

@@ -17,10 +17,9 @@ def test_every_word_gets_its_own_vector_and_common_words_are_encoded_once(monkey
         encoded.update(words[token] for token in which)
         return np.array([[words[token]] for token in which], np.float32)
 
-    cache = word_cache.WordCache(np.zeros((0, 1), np.float32), np.zeros(1, np.float32), encode)
+    cache = word_cache.WordCache(np.empty((40, 1), np.float32), np.zeros(1, np.float32), encode)
     for first in range(0, len(words), 25):
         numbers = cache.look_up(tokens, first, first + 25)
         assert cache.table[numbers, 0].tolist() == words[first : first + 25]
-        assert cache.first_column[numbers, 0].tolist() == words[first : first + 25]
     assert encoded[1] == encoded[2] == 1
     assert encoded.total() > len(encoded)

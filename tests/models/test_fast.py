@@ -9,6 +9,7 @@ import namelore
 from namelore import Document, Entity, NameloreError
 from namelore.features.bags import Bags
 from namelore.models.fast.indexing import MOST_ENDS, gate, neighbours, propose
+from namelore.models.fast.input_table import InputTable
 from namelore.models.fast.settings import FastShape
 from namelore.models.fast.training.network import TokenEncoder
 
@@ -41,6 +42,18 @@ def test_the_gate_passes_likely_tokens_short_gaps_between_them_and_forced_spans(
     bags = Bags(np.arange(12), np.arange(13), np.ones(12, np.float32))
     is_active = gate(scores, bags, np.isin(np.arange(12), [0, 9]), np.array([[11, 12]]), 0.0)
     assert np.flatnonzero(is_active).tolist() == [0, 1, 2, 3, 7, 9, 11, 12]
+
+
+def test_the_input_table_sums_rows_of_any_size_almost_as_floats_do():
+    draw = np.random.default_rng(0)
+    rows = (draw.normal(size=(8, 6)) * [[0], [1e-3], [1], [1], [1], [1], [500], [500]]).astype(np.float32)
+    table = InputTable(rows[:2], window=2)
+    table[np.array([2, 0, 1])] = rows[2:].reshape(3, 12)[[2, 0, 1]]
+    bags = Bags(np.array([0, 1, 2, 5, 6, 7]), np.array([0, 2, 2, 4, 6]), np.ones(6, np.float32))
+    expected = [rows[6] + rows[7], rows[2] + rows[5], np.zeros(6), rows[1]]
+    for found, wanted in zip(table.sums(bags, np.array([3, 2, 1, 0])), expected, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-4 * np.abs(wanted).max())
+    assert table.heads[:8, 0].tolist() == rows[:, 0].tolist()
 
 
 def test_any_model_reads_lists_and_tables_and_wrapped_lines_though_its_corpus_had_none(clinic, clinic_model):

@@ -75,7 +75,7 @@ class _Excerpt(Input):
         self.on_bad_bytes = KEEPS_BAD_BYTES
         self._first, self._lines = lines.first, list(self.lines())
         self._held, self._encoding = notes, options.encoding
-        self._is_clean = data.isascii() or not _BAD_BYTE.search("".join(self._lines))
+        self._is_clean = _is_utf8(data)
 
     def numbered_lines(self) -> Iterator[tuple[int, str]]:
         return enumerate(self._lines, self._first) if self._is_clean else self._decodable_lines()
@@ -92,6 +92,14 @@ class _Excerpt(Input):
         super().reject(cause)
         line = self._lines[self.line - self._first]
         self._held.quote(_BAD_BYTE.sub(lambda bad: f"\\x{ord(bad[0]) & 0xFF:x}", line))
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def cut_lines(source: Input, format: str, size: int) -> Iterator[Lines]:

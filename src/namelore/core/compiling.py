@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,11 +15,29 @@ from zlib import crc32
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic, is_jitted
+
+_NO_BITCODE = binding.parse_assembly("").as_bitcode()
+
+
+class _Loader(CompileResultCacheImpl):
+    """A cached kernel has its machine code, and its bitcode, which is slow to parse.
+
+    That is needed only to compile another kernel that calls this one, so it waits until then.
+    """
+
+    def rebuild(self, target_context: Any, payload: Any) -> Any:
+        (name, kind, (machine_code, bitcode)), function, *rest = payload
+        # Numba calls only what it knows to be defined, which it would learn from the bitcode.
+        symbols = function.llvm_func_name, function.llvm_cpython_wrapper_name
+        target_context.codegen()._engine._defined_symbols.update(symbols)
+        loaded = super().rebuild(target_context, ((name, kind, (machine_code, _NO_BITCODE)), function, *rest))
+        loaded.library._get_module_for_linking = cache(partial(binding.parse_bitcode, bitcode))
+        return loaded
 
 
 class _Cache(FunctionCache):
@@ -27,6 +45,8 @@ class _Cache(FunctionCache):
 
     Code that is already compiled needs only the memory allocator. A miss still sets up the compiler.
     """
+
+    _impl_class = _Loader
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
@@ -56,10 +76,10 @@ def _fingerprint(module: str) -> int:
     return crc32(repr(parts).encode())
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], makes_arrays: bool) -> Any:
     function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"  # It names the cached file.
     options: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    dispatcher = numba.njit(function, **options)
+    dispatcher = numba.njit(function, _nrt=makes_arrays, **options)
     with suppress(RuntimeError):  # With nowhere to keep the code, each run compiles it.
         dispatcher._cache = _Cache(function)
     return dispatcher

@@ -41,7 +41,15 @@ def kernel(function: _Function) -> _Function:
     Numba's own switch NUMBA_DISABLE_JIT=1 leaves it plain Python, and then Numba is not even imported.
     A kernel must give the same result either way, so its integers are int64 throughout.
     """
-    return function if _IS_PLAIN else cast(_Function, compiled(function))
+    return function if _IS_PLAIN else cast(_Function, compiled(function, makes_arrays=True))
+
+
+def inner_kernel(function: _Function) -> _Function:
+    """A kernel that works in the arrays that it is given. Neither it nor those that it calls make any.
+
+    Numba then counts no references to arrays, which can cost more than the work of a short function.
+    """
+    return function if _IS_PLAIN else cast(_Function, compiled(function, makes_arrays=False))
 
 
 @kernel
@@ -70,17 +78,18 @@ def _bucket(key: Key, buckets: int) -> Key:
     return (((key >> 33) + (1 << 30)) * buckets) >> 31
 
 
-@kernel
+@inner_kernel
 def find(keys: Ints, buckets: NDArray[np.uint32], key: Key) -> int:
     """The first place of `key` in the arrays of a KeyTable, or -1."""
-    bucket = _bucket(key, len(buckets) - 1)
-    for place in range(np.int64(buckets[bucket]), np.int64(buckets[bucket + 1])):
-        if keys[place] == key:
-            return place
-    return -1
+    place, last = widen(buckets[_bucket(key, len(buckets) - 1)]), len(keys) - 1
+    if place + 3 <= last:  # Few buckets hold more keys, and these steps have no branch to mispredict.
+        place += widen(keys[place] < key) + widen(keys[place + 1] < key) + widen(keys[place + 2] < key)
+    while place < last and keys[place] < key:
+        place += 1
+    return place if place <= last and keys[place] == key else -1
 
 
-@kernel
+@inner_kernel
 def find_each(keys: Ints, buckets: NDArray[np.uint32], wanted: Ints, count: int) -> None:
     """Replace each of the first `count` keys in `wanted` with what `find` returns for it.
 
@@ -91,7 +100,9 @@ def find_each(keys: Ints, buckets: NDArray[np.uint32], wanted: Ints, count: int)
         for at in range(first, beyond):
             prefetch(buckets, _bucket(wanted[at], len(buckets) - 1))
         for at in range(first, beyond):
-            prefetch(keys, widen(buckets[_bucket(wanted[at], len(buckets) - 1)]))
+            place = widen(buckets[_bucket(wanted[at], len(buckets) - 1)])
+            prefetch(keys, place)
+            prefetch(keys, place + 2)
         for at in range(first, beyond):
             wanted[at] = find(keys, buckets, wanted[at])
 

@@ -23,7 +23,7 @@ from namelore.decode.spans import NO_SPANS
 from namelore.features.bags import Bags, sum_bags
 from namelore.features.matches import MatchFeatures
 from namelore.features.windows import each_window, windows
-from namelore.features.word_cache import WordCache, WordCachePool
+from namelore.features.word_cache import CAPACITY, WordCache, WordCachePool
 from namelore.features.words import Lexicon, known_features
 from namelore.models.base import Model, ModelData
 from namelore.pipeline.score import match_features
@@ -87,10 +87,11 @@ class CrfModel(Model):
                 pairs = pair_features(tokens.keys[first:beyond], opens, features)
                 bags = token_features(pairs, opens, near, self._vocabulary, self._first_row, features.rich)
                 scores, words = sum_bags(self._table, *bags), cache.look_up(tokens, first, beyond)
-                _add_words(scores, cache.table, around(words, opens, features.reach))
+                rows = cache.table.reshape(-1, scores.shape[1])
+                _add_words(scores, rows, around(words, opens, features.reach))
                 yield first, scores, own_bounds, own
 
-    def _new_cache(self) -> WordCache:
+    def _new_cache(self) -> WordCache[Floats]:
         """It holds the summed weights of recent words, so that a word's spelling is looked up once."""
         features = self._config.features
 
@@ -98,9 +99,10 @@ class CrfModel(Model):
             sums = sum_bags(self._table[self._first_row :], *known_features(hashes, self._vocabulary))
             return sums.reshape(len(sums) // features.window, -1)
 
+        edge = summed(edge_features(features))
         return WordCache(
-            self._table[:0],
-            summed(edge_features(features)),
+            np.empty((CAPACITY, edge.size), np.float32),
+            edge,
             lambda tokens, which: summed(word_features(tokens, which, self._lexicon, features)),
         )
 

@@ -6,7 +6,7 @@ breaks are told apart by that line's length, and by whether it has a lower-case 
 
 import numpy as np
 
-from namelore.core.kernels import Array, Ints, kernel
+from namelore.core.kernels import Array, Ints, inner_kernel, kernel
 from namelore.text.tokens import GLUED, IN_WORD, LINE_BREAK, LOWER, PARAGRAPH, TAB
 
 AFTER_ROW, AFTER_MEDIUM, AFTER_SHORT = LINE_BREAK + 1, LINE_BREAK + 2, LINE_BREAK + 4
@@ -49,7 +49,7 @@ def describe_layout(layout: Array, lengths: Ints, cases: Array) -> Array:
     return found
 
 
-@kernel
+@inner_kernel
 def _casing(cases: Array, first: int, beyond: int) -> int:
     begins_lower = False
     for token in range(first, beyond):

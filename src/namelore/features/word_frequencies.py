@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Array, Flags, Ints, find, kernel, key_table
+from namelore.core.kernels import Array, Flags, Ints, find, inner_kernel, key_table
 from namelore.text.tokens import LOWER, Tokens
 
 _RAREST = -16.0
@@ -45,7 +45,7 @@ def highest(parts: Iterable[WordFrequencies]) -> WordFrequencies:
     return WordFrequencies(*key_table(keys), merged)
 
 
-@kernel
+@inner_kernel
 def commonness(keys: Ints, start: int, end: int, frequencies: WordFrequencies) -> tuple[float, float, float]:
     """Of a span's words: the least and the mean level without a capital, and the mean level with one.
 

@@ -5,7 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Floats, Ints, KeyTable, find_each, kernel, key_table, mix
+from namelore.core.kernels import (
+    SEED,
+    Array,
+    Floats,
+    Ints,
+    KeyTable,
+    find_each,
+    inner_kernel,
+    kernel,
+    key_table,
+    mix,
+)
 from namelore.features.bags import Bags
 from namelore.gazetteer.index import Index
 from namelore.text import characters as ch
@@ -60,7 +71,7 @@ def _describe_words(index: Index, rows: Ints) -> tuple[Ints, Ints]:
     return words, counts.argmax(1) * 8 + np.digitize(counts.sum(1), (2, 4, 12, 48, 256))
 
 
-@kernel
+@inner_kernel
 def _spelling(tokens: Tokens, token: int, traits: Ints, folded: Ints, letters: Ints) -> tuple[int, np.int64]:
     """Fill `letters` with the folded word between two edge marks. Return their number and the shape."""
     start, end = tokens.starts[token], tokens.ends[token]

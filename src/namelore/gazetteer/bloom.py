@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import Array, Ints, Key, kernel, prefetch
+from namelore.core.kernels import Array, Ints, Key, inner_kernel, kernel, prefetch
 
 PREFIX_BITS, NAME_BITS = 0, 4
 """Each byte of the Bloom filter has four bits for prefixes of names, then four for whole names."""
@@ -16,7 +16,7 @@ def bloom_position(size: int, key: Key) -> tuple[Key, Key]:
     return (key >> 2) & (size - 1), 1 << (key & 3)
 
 
-@kernel
+@inner_kernel
 def prefetch_bloom(bloom: Array, key: Key) -> None:
     prefetch(bloom, bloom_position(len(bloom), key)[0])
 

@@ -15,7 +15,18 @@ import numpy as np
 from namelore.core.arrays import read_arrays, write_arrays
 from namelore.core.errors import NameloreError
 from namelore.core.files import FilePath
-from namelore.core.kernels import SEED, Array, Floats, Ints, kernel, key_table, mix, offsets_of, widen
+from namelore.core.kernels import (
+    SEED,
+    Array,
+    Floats,
+    Ints,
+    inner_kernel,
+    kernel,
+    key_table,
+    mix,
+    offsets_of,
+    widen,
+)
 from namelore.formats.lists import Names
 from namelore.gazetteer.bloom import bloom_filter
 from namelore.gazetteer.context import hash_context, join_context
@@ -275,7 +286,7 @@ def _is_consistent(index: Index) -> bool:
     )
 
 
-@kernel
+@inner_kernel
 def casing_of(cases: Array, start: int, end: int) -> int:
     """A byte that is the same for runs of tokens that are capitalised alike."""
     if end - start == 1 and cases[start] == INITIALS:

@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Flags, Ints, find_each, grown, kernel, mix, prefetch, widen
+from namelore.core.kernels import (
+    SEED,
+    Array,
+    Flags,
+    Ints,
+    find_each,
+    grown,
+    inner_kernel,
+    kernel,
+    mix,
+    prefetch,
+    widen,
+)
 from namelore.gazetteer.bloom import AHEAD, NAME_BITS, PREFIX_BITS, bloom_position, prefetch_bloom
 from namelore.gazetteer.index import ACRONYM, Search, casing_of
 from namelore.text.tokens import GLUED, HALF_SPACE, LOWER, PARAGRAPH, TITLE, Tokens
@@ -26,7 +38,7 @@ class Matches(NamedTuple):
         return Matches(*(column[which] for column in self))
 
 
-@kernel
+@inner_kernel
 def _find_candidates(tokens: Tokens, bloom: Array, hits: Ints, start: int) -> tuple[int, int]:
     """Fill `hits` with (start, end, key) for runs that pass the filter. Return (count, next start).
 

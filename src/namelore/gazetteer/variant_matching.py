@@ -12,6 +12,7 @@ from namelore.core.kernels import (
     Key,
     find_each,
     grown,
+    inner_kernel,
     kernel,
     mix,
     prefetch,
@@ -59,13 +60,13 @@ class Text(NamedTuple):
     alphabet: Alphabet
 
 
-@kernel
+@inner_kernel
 def _has(bloom: Array, value: Key, bits: int) -> bool:
     byte, bit = bloom_position(len(bloom), mix(SEED, value))
     return bool(bloom[byte] & bit << bits)
 
 
-@kernel
+@inner_kernel
 def _note(hits: Ints, count: int, start: int, end: int, value: Key, kind: int) -> int:
     if count < len(hits):
         hits[count, 0], hits[count, 1], hits[count, 2], hits[count, 3] = start, end, value, kind | RESPELT
@@ -77,7 +78,7 @@ def _may_have_particles(code: int) -> bool:
     return 0x5D0 <= code < 0x700 or 0xAC00 <= code < 0xD7A4
 
 
-@kernel
+@inner_kernel
 def _particle_size(codes: Array, first: int, beyond: int, particle: Ints, is_before: bool) -> int:
     """Its length if a word has this particle and enough is left for a name; else 0."""
     size = particle[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Ints, Key, grown, kernel, key_table, mix
+from namelore.core.kernels import SEED, Array, Ints, Key, grown, inner_kernel, kernel, key_table, mix
 from namelore.gazetteer.bloom import bloom_filter
 from namelore.text import loose as ls
 from namelore.text.loose import LooseTokens, joined, legal_form_end, loosen, shortened
@@ -51,7 +51,7 @@ def extended(value: Key, last_role: int, hashed: Key, power: Key, role: int) -> 
     return joined(value, hashed, power)
 
 
-@kernel
+@inner_kernel
 def singular(value: Key, codes: Array, beyond: int, size: int, choice: int) -> Key:
     """One of three singulars of a word that ends in "s": less "s", less "es", or "y" for "ies". Else 0."""
     before, third = codes[beyond - 2] | 0x20, codes[beyond - min(size, 3)] | 0x20
@@ -67,7 +67,7 @@ def singular(value: Key, codes: Array, beyond: int, size: int, choice: int) -> K
     return value
 
 
-@kernel
+@inner_kernel
 def _run(
     loose: LooseTokens, start: int, end: int, value: Key, skipped: int, prefixes: Ints, count: int
 ) -> tuple[Key, int]:
@@ -83,7 +83,7 @@ def _run(
     return value, count
 
 
-@kernel
+@inner_kernel
 def case_flags(cases: Array, roles: Array, start: int, end: int) -> int:
     flags, words, has_lower = 0, 0, False
     for token in range(start, end):
@@ -96,7 +96,7 @@ def case_flags(cases: Array, roles: Array, start: int, end: int) -> int:
     return flags + (flags & CAPITALISED > 0 and not has_lower) * ALL_CAPITALS + (words > 1) * SEVERAL_WORDS
 
 
-@kernel
+@inner_kernel
 def _issuer_end(hashes: Ints, start: int, end: int) -> int:
     """Where a name ends without its kind of share, as in "Orvane Inc. - Class A Common Stock"."""
     for token in range(start + 2, end - 1):

@@ -9,7 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Ints, Key, find, kernel, key_table, mix, offsets_of, widen
+from namelore.core.kernels import (
+    SEED,
+    Array,
+    Ints,
+    Key,
+    find,
+    inner_kernel,
+    kernel,
+    key_table,
+    mix,
+    offsets_of,
+    widen,
+)
 from namelore.gazetteer.swaps import SwapTable, find_swaps
 from namelore.text.loose import joined, loosen
 from namelore.text.tokens import Tokens, tokenise
@@ -70,7 +82,7 @@ class WordTable(NamedTuple):
         )
 
 
-@kernel
+@inner_kernel
 def concept_key(text: Array, offsets: Array, row: int) -> Key:
     """A hash of a row's ID, or 0 if it has none."""
     beyond = widen(offsets[row + 1])
@@ -88,7 +100,7 @@ def concept_keys(text: Array, offsets: Array) -> Ints:
     return keys
 
 
-@kernel
+@inner_kernel
 def terms_of(records: Array, words: Ints, count: int, terms: Ints) -> tuple[Key, Key]:
     """Fill a row of `terms` for each word, with 0 where one does not apply.
 
@@ -113,12 +125,12 @@ def terms_of(records: Array, words: Ints, count: int, terms: Ints) -> tuple[Key,
     return every, stems
 
 
-@kernel
+@inner_kernel
 def beginning(records: Array, start: int, size: int) -> Key:
     return mix(letters_key(records, start, size), 1)
 
 
-@kernel
+@inner_kernel
 def bucket_of(posting_offsets: Array, term: Key) -> int:
     return widen((mix(SEED, term) >> 8) & (len(posting_offsets) - 2))
 

@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Array, Flags, Floats, Ints, find, grown, kernel, mix, prefetch, widen
+from namelore.core.kernels import (
+    Array,
+    Flags,
+    Floats,
+    Ints,
+    find,
+    grown,
+    inner_kernel,
+    kernel,
+    mix,
+    prefetch,
+    widen,
+)
 from namelore.gazetteer import variant_matching
 from namelore.gazetteer.index import Search
 from namelore.gazetteer.matching import Matches
@@ -86,14 +98,14 @@ class Rows(NamedTuple):
     """By source."""
 
 
-@kernel
+@inner_kernel
 def is_open(labels: Ints, sources: Array, removals: Array, version: int, row: int, label: int) -> bool:
     """Whether a row is in force, and under a label."""
     own = labels[sources[row]]
     return bool((own == label or (label == ANY_LABEL and own >= 0)) and not 0 < removals[row] <= version)
 
 
-@kernel
+@inner_kernel
 def prefetch_row(data: Array, offsets: Array, soon: int, later: int) -> None:
     """Prefetch both ends of one row's bytes, and the offset of a row that is read later still."""
     prefetch(data, widen(offsets[soon]))
@@ -112,7 +124,7 @@ def concept_keys_of(text: Array, offsets: Array, pairs: Ints) -> Ints:
     return keys
 
 
-@kernel
+@inner_kernel
 def general_level(general: WordLevels, key: np.int64) -> float:
     place = find(general.keys, general.buckets, key)
     return float(general.levels[place]) / 255 if place >= 0 else 0.0
@@ -193,7 +205,7 @@ def matched_rows(search: Search, rows: Rows, owners: Ints, places: Ints, flags: 
     return pairs[:count]
 
 
-@kernel
+@inner_kernel
 def _prefetch_names(
     names: Array, offsets: Array, facts: Array, sources: Array, rows: Ints, count: int
 ) -> None:

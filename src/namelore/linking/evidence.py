@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Array, Ints, kernel, mix, ranges
+from namelore.core.kernels import Array, Ints, inner_kernel, kernel, mix, ranges
 from namelore.gazetteer.context import value_key
 from namelore.linking.candidates import ADDS_WORD, LACKS_WORD, OTHER_NUMBER, SET_APART, WHOLE
 from namelore.text import loose as ls
@@ -49,7 +49,7 @@ class Places(NamedTuple):
     """The same number for mentions of one text that are read alike."""
 
 
-@kernel
+@inner_kernel
 def slot_of(keys: Ints, key: np.int64) -> int:
     """In an open-addressed table, the slot that has a key or is free. 0 is no key."""
     slot = (key >> 7) & (len(keys) - 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Flags, Ints, Key, kernel, mix, offsets_of, ranges
+from namelore.core.kernels import SEED, Array, Flags, Ints, Key, inner_kernel, kernel, mix, offsets_of, ranges
 from namelore.linking.evidence import slot_of
 from namelore.text import languages
 from namelore.text.definitions import MOST_TOKENS, bracketed, find_definitions, is_short_form, letter_at
@@ -30,7 +30,7 @@ class Mentions(NamedTuple):
     labels: Ints
 
 
-@kernel
+@inner_kernel
 def _hash(values: Array, first: int, beyond: int, key: Key) -> Key:
     for at in range(first, beyond):
         key = mix(key, np.int64(values[at]))
@@ -83,7 +83,7 @@ def _appositions(tokens: Tokens, mentions: Mentions, alphabet: Alphabet) -> Ints
     return found[:count]
 
 
-@kernel
+@inner_kernel
 def _short_key(tokens: Tokens, start: int, end: int, text: int) -> Key:
     """The same for an abbreviation and its plural."""
     codes, first, beyond = tokens.codes, tokens.starts[start], tokens.ends[end - 1]

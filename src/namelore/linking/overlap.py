@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import Array, Floats, Ints, find_each, kernel, prefetch, widen
+from namelore.core.kernels import Array, Floats, Ints, find_each, inner_kernel, kernel, prefetch, widen
 from namelore.linking.candidates import (
     AHEAD,
     WHOLE,
@@ -24,7 +24,7 @@ def _slot(trigram: int) -> int:
     return (trigram * 40503 >> 9) & (_SLOTS - 1)
 
 
-@kernel
+@inner_kernel
 def _stem(records: Array, start: int, size: int) -> int:
     """A word's first letters, as one number."""
     stem = 0

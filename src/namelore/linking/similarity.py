@@ -1,8 +1,10 @@
 """The features that tell how like a string a listed name is."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from namelore.core.kernels import Array, Flags, Floats, Ints, find, kernel, mix, prefetch, widen
+from namelore.core.kernels import Array, Flags, Floats, Ints, find, inner_kernel, kernel, mix, prefetch, widen
 from namelore.gazetteer import variants as vs
 from namelore.gazetteer.word_table import IS_FIRST, SIBLINGS
 from namelore.linking.candidates import (
@@ -41,14 +43,30 @@ CODES, MISSING = 4, 9
 _MOST_NAME_WORDS = 24
 
 
-@kernel
+class _Scratch(NamedTuple):
+    """What is worked out for each word of the string at hand, and for each of the name's: the others."""
+
+    words: Ints
+    others: Ints
+    masks: Ints
+    """Those of `_mark_letters`. The last row is for the whole string."""
+    weights: Array
+    other_weights: Array
+    usual: Array
+    likeness: Array
+    other_likeness: Array
+    swaps: Ints
+    partners: Ints
+
+
+@inner_kernel
 def _mark_letters(records: Array, start: int, size: int, masks: Ints, shift: int) -> None:
     """For each letter, set a bit for each place where it stands."""
     for at in range(min(size, LONGEST_WORD - shift)):
         masks[records[start + at]] |= 1 << (at + shift)
 
 
-@kernel
+@inner_kernel
 def _advance(state: int, masks: Ints, records: Array, start: int, size: int) -> int:
     """Read more letters in the bit-parallel search for a longest common subsequence (Hyyrö 2004)."""
     for at in range(start, start + size):
@@ -65,7 +83,7 @@ def _common_length(state: int) -> int:
     return length
 
 
-@kernel
+@inner_kernel
 def _prefix(one: Array, start: int, other: Array, other_start: int, most: int) -> int:
     size = 0
     while size < most and one[start + size] == other[other_start + size]:
@@ -87,7 +105,7 @@ def _likeness(size: int, other_size: int, prefix: int, common: int) -> float:
     return max(by_prefix, 0.9 * (2 * common / (size + other_size) - 0.55) / 0.45 if shorter > 3 else 0.0, 0.0)
 
 
-@kernel
+@inner_kernel
 def _describe_side(
     own: Floats, at: int, records: Array, words: Ints, count: int, weights: Array, likeness: Array
 ) -> None:
@@ -114,7 +132,6 @@ def _describe_side(
     own[at + 8], own[at + 9], own[at + 10] = min(alike, 4) / 2, min(missing, 4) / 2, count == 1
 
 
-@kernel
 def describe(
     queries: Queries, pairs: Ints, keys: Ints, rows: Rows, general: WordLevels
 ) -> tuple[Floats, Ints]:
@@ -122,16 +139,34 @@ def describe(
 
     `keys` are the rows' concept keys.
     """
+    features, concepts = np.zeros((len(pairs), FEATURES), np.float32), np.empty(len(pairs), np.int64)
+    scratch = _Scratch(
+        np.empty((MOST_WORDS, 5), np.int64),
+        np.empty((_MOST_NAME_WORDS, 5), np.int64),
+        np.zeros((MOST_WORDS + 1, 256), np.int64),
+        *np.empty((5, MOST_WORDS)),
+        *np.empty((2, MOST_WORDS), np.int64),
+    )
+    _describe(queries, pairs, keys, rows, general, scratch, features, concepts)
+    return features, concepts
+
+
+@inner_kernel
+def _describe(
+    queries: Queries,
+    pairs: Ints,
+    keys: Ints,
+    rows: Rows,
+    general: WordLevels,
+    scratch: _Scratch,
+    features: Floats,
+    concepts: Ints,
+) -> None:
     strings, string_offsets, _, casings = queries
     table = rows.table
     names, name_offsets, facts = table.records, table.offsets, table.facts
     swap_keys, swap_others, swap_strengths = table.swap_keys, table.swap_others, table.swap_strengths
-    features, concepts = np.zeros((len(pairs), FEATURES), np.float32), np.empty(len(pairs), np.int64)
-    words, others = np.empty((MOST_WORDS, 5), np.int64), np.empty((_MOST_NAME_WORDS, 5), np.int64)
-    masks = np.zeros((MOST_WORDS + 1, 256), np.int64)  # The last row is for the whole string.
-    weights, other_weights, usual = np.empty(MOST_WORDS), np.empty(MOST_WORDS), np.empty(MOST_WORDS)
-    likeness, other_likeness = np.empty(MOST_WORDS), np.empty(MOST_WORDS)
-    swaps, partners = np.empty(MOST_WORDS, np.int64), np.empty(MOST_WORDS, np.int64)
+    words, others, masks, weights, other_weights, usual, likeness, other_likeness, swaps, partners = scratch
     count = letters = 0
     for pair in range(len(pairs)):
         query, row, own = pairs[pair, 0], pairs[pair, 1], features[pair]
@@ -243,7 +278,6 @@ def describe(
         own[KIND + 4] = usual[0] if count == 1 else 0
         own[ENTRY], own[ENTRY + 1] = facts[row, IS_FIRST], min(widen(facts[row, SIBLINGS]), 20) / 10
         own[ENTRY + 2] = facts[row, SIBLINGS] == 1
-    return features, concepts
 
 
 def ignore_word_breaks(features: Floats, is_whole: Flags) -> None:

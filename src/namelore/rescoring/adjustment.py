@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Floats, Ints, kernel
+from namelore.core.kernels import Floats, Ints, inner_kernel, kernel
 from namelore.decode.candidates import Candidates
 
 FLOOR = 1e-4
@@ -79,7 +79,7 @@ def _adjust(
     return probabilities
 
 
-@kernel
+@inner_kernel
 def _total(values: Floats) -> float:
     total = 0.0
     for value in values:

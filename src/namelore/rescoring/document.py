@@ -7,7 +7,7 @@ proposed it or not. The work is linear in the text, and no text sees another.
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Flags, Floats, Ints, Key, grown, kernel, mix
+from namelore.core.kernels import SEED, Flags, Floats, Ints, Key, grown, inner_kernel, kernel, mix
 from namelore.decode.candidates import Candidates
 from namelore.features.word_frequencies import WordFrequencies, commonness
 from namelore.rescoring.adjustment import Evidence, likeliest, log_odds
@@ -36,7 +36,7 @@ def document_evidence(
     return Evidence(Candidates(spans, probabilities), rows[order], pairs[order, 1], features[order])
 
 
-@kernel
+@inner_kernel
 def _slot(slots: Ints, key: Key) -> int:
     """The row of an open-addressed table of (key, value) that holds a key, or else a free one."""
     slot = key & (len(slots) - 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Ints, grown, kernel, mix
+from namelore.core.kernels import SEED, Ints, grown, inner_kernel, kernel, mix
 from namelore.text import languages
 from namelore.text.definitions import MOST_TOKENS, bracketed, find_definitions, is_short_form, letter_at
 from namelore.text.loose import ALPHABET, Alphabet
@@ -11,7 +11,7 @@ from namelore.text.tokens import GLUED, Tokens, tokenise
 _METHOD_KEYS = tokenise([languages.METHOD_NOUNS]).keys
 
 
-@kernel
+@inner_kernel
 def _abbreviates(tokens: Tokens, first: int, close: int, start: int, end: int, alphabet: Alphabet) -> bool:
     """Whether the tokens from `first` to `close` abbreviate a span.
 
@@ -114,7 +114,7 @@ def _uses(forms: Ints, text_firsts: Ints, definitions: Ints, slots: Ints) -> Int
     return uses[:count]
 
 
-@kernel
+@inner_kernel
 def _slot(slots: Ints, forms: Ints, start: int, end: int, text_first: int) -> int:
     """The slot that holds these tokens, or a free one. Slots filled for earlier texts count as free."""
     key = SEED

@@ -67,6 +67,9 @@ def _kind(character: str) -> int:
     return NEUTRAL + 1 + zlib.crc32(script.encode()) % 0xF00000
 
 
+LATIN = _kind("a")
+
+
 def _learn(code: int) -> None:
     global _filled
     character = chr(code)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import Array, Ints, kernel
+from namelore.core.kernels import Array, Ints, inner_kernel, kernel
 from namelore.text import characters as ch
 from namelore.text import languages
 from namelore.text.loose import ALPHABET, Alphabet
@@ -13,16 +13,15 @@ MOST_TOKENS, MOST_CHARACTERS = 3, 10
 _LONGEST_FORM = 16
 
 
-@kernel
+@inner_kernel
 def letter_at(codes: Ints, at: int, alphabet: Alphabet) -> int:
     """The folded letter at a code point, or 0 for anything else."""
     traits, folded = alphabet
     kind, _, first, beyond = ch.unpack(traits[codes[at]])
-    # With a branch, Numba would count references to the arrays at every call.
-    return int(folded[min(first, len(folded) - 1)] * ((kind > ch.NEUTRAL) & (beyond > first)))
+    return int(folded[first]) if kind > ch.NEUTRAL and beyond > first else 0
 
 
-@kernel
+@inner_kernel
 def is_short_form(tokens: Tokens, start: int, end: int) -> bool:
     """Whether some tokens look like an abbreviation."""
     if not 0 < end - start <= MOST_TOKENS:
@@ -34,7 +33,7 @@ def is_short_form(tokens: Tokens, start: int, end: int) -> bool:
     return bool(has_capitals and not is_word and 2 <= size <= MOST_CHARACTERS)
 
 
-@kernel
+@inner_kernel
 def bracketed(tokens: Tokens, opening: int) -> tuple[int, int]:
     """The first token in a bracket and the one after its first part, less quotes. Empty if it is long."""
     codes, starts, length = tokens.codes, tokens.starts, len(tokens.starts)
@@ -58,7 +57,7 @@ def bracketed(tokens: Tokens, opening: int) -> tuple[int, int]:
     return start, start
 
 
-@kernel
+@inner_kernel
 def _long_start(
     tokens: Tokens, short_start: int, short_end: int, least: int, end: int, alphabet: Alphabet
 ) -> int:

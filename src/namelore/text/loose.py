@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import Array, Ints, Key, kernel, widen
+from namelore.core.kernels import Array, Ints, Key, inner_kernel, kernel, widen
 from namelore.text import characters as ch
 from namelore.text import languages
 from namelore.text.tokens import GLUED, LOWER, PARAGRAPH, Tokens
@@ -78,7 +78,7 @@ def shortened(value: Key, last_letter: int) -> Key:
     return joined(joined(value, -last_letter, np.int64(1)), 0, _INVERSE)
 
 
-@kernel
+@inner_kernel
 def spell(codes: Array, first: int, beyond: int, alphabet: Alphabet, letters: Ints) -> int:
     """Write the loose letters of some code points, and return how many there are."""
     count = 0
@@ -98,7 +98,7 @@ def spell(codes: Array, first: int, beyond: int, alphabet: Alphabet, letters: In
     return count
 
 
-@kernel
+@inner_kernel
 def hash_letters(letters: Ints, count: int) -> tuple[Key, Key]:
     """Their hash and their power."""
     value, power = np.int64(0), np.int64(1)
@@ -149,7 +149,7 @@ def loosen(tokens: Tokens) -> LooseTokens:
     return LooseTokens(*_loosen(tokens, ALPHABET))
 
 
-@kernel
+@inner_kernel
 def legal_form_end(hashes: Ints, roles: Array, cases: Array, gaps: Array, at: int) -> int:
     """Where the legal forms that begin at a token end, as in ", Inc", "& Co. KG" or "S.A.". Else `at`."""
     end = at

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from namelore.core.kernels import Array, Flags, kernel, widen
+from namelore.core.kernels import Array, Flags, inner_kernel, kernel, widen
 from namelore.text import languages
 from namelore.text.tokens import GLUED, LOWER, PARAGRAPH, TITLE, Tokens
 
@@ -22,7 +22,7 @@ for _role, _characters in {
     _ROLES[list(map(ord, _characters))] = _role
 
 
-@kernel
+@inner_kernel
 def _follows_stop(tokens: Tokens, token: int, roles: Array) -> bool:
     """Whether a stop with no space after it comes before a word in Arabic script, as Persian is often typed.
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Ints, Key, kernel, mix, offsets_of, ranges
+from namelore.core.kernels import SEED, Array, Ints, Key, kernel, mix, offsets_of, ranges, widen
 from namelore.text import characters as ch
 from namelore.text import languages
 
@@ -143,6 +143,11 @@ def _cut(codes: Array, text_starts: Ints, traits: Ints, folded: Ints, rules: int
                     others += case == ch.CASELESS and kind != ch.MARK
                     end = at + 1
                 at += 1
+                if script == ch.LATIN and gap != HALF_SPACE:  # Most of most words, by a shorter way.
+                    while at < stop and 0x61 <= codes[at] <= 0x7A:
+                        last = widen(codes[at])
+                        key, form, lower = mix(key, last), mix(form, last), lower + 1
+                        end = at = at + 1
             if key == SEED and codes[start] == languages.TATWEEL and rules > 1:
                 key = mix(SEED, 0x2D)
             joined = joined if gap == HALF_SPACE else key

@@ -5,7 +5,7 @@ A record has, for each word: a byte with its size and flags, a byte for how comm
 
 import numpy as np
 
-from namelore.core.kernels import SEED, Array, Ints, Key, kernel, mix, widen
+from namelore.core.kernels import SEED, Array, Ints, Key, inner_kernel, kernel, mix, widen
 from namelore.text import loose as ls
 from namelore.text.loose import Alphabet, LooseTokens, joined, spell
 from namelore.text.tokens import GLUED, LINE_BREAK, LOWER, MIXED, Tokens
@@ -22,7 +22,7 @@ def is_digit(letter: int) -> bool:
     return 0x30 <= letter <= 0x39
 
 
-@kernel
+@inner_kernel
 def _simplify(word: Array, size: int) -> int:
     """Drop a plural's ending and, in longer words, what spellings of one sound differ in. Return the size."""
     if size > 3 and word[size - 1] == 0x73 and word[size - 2] not in (0x73, 0x75, 0x69):
@@ -44,7 +44,7 @@ def _simplify(word: Array, size: int) -> int:
     return kept
 
 
-@kernel
+@inner_kernel
 def _joins_initials(tokens: Tokens, hashes: Ints, token: int) -> bool:
     """Whether a token is the dot of "U.S" or the ampersand of "P&G", which are one word each."""
     if tokens.codes[tokens.starts[token]] not in (0x2E, 0x26) or not 0 < token < len(hashes) - 1:
@@ -53,7 +53,7 @@ def _joins_initials(tokens: Tokens, hashes: Ints, token: int) -> bool:
     return bool(is_glued and 0x39 < hashes[token - 1] < 0x2000 and 0x39 < hashes[token + 1] < 0x2000)
 
 
-@kernel
+@inner_kernel
 def _is_hump(codes: Array, first: int, place: int) -> bool:
     """Whether a word begins at a place within a token, as in "ExxonMobil" and "JPMorgan", but not "McCoy"."""
     at = first + place
@@ -112,7 +112,7 @@ def _write(tokens: Tokens, loose: LooseTokens, alphabet: Alphabet) -> tuple[Arra
     return records[:at], offsets
 
 
-@kernel
+@inner_kernel
 def _close(records: Array, head: int, at: int) -> int:
     """Finish the word whose record begins at `head`, if there is one. Return where the next begins."""
     if head < 0:
@@ -127,7 +127,7 @@ def write_records(tokens: Tokens, loose: LooseTokens) -> tuple[Array, Ints]:
     return _write(tokens, loose, ls.ALPHABET)
 
 
-@kernel
+@inner_kernel
 def letters_key(records: Array, start: int, size: int) -> Key:
     value = np.int64(0)
     for at in range(start, start + size):
@@ -135,7 +135,7 @@ def letters_key(records: Array, start: int, size: int) -> Key:
     return mix(SEED, value)
 
 
-@kernel
+@inner_kernel
 def parse(records: Array, at: int, beyond: int, words: Ints) -> int:
     """Fill a row of `words` for each word of a record, and return how many it has."""
     count = 0
@@ -147,7 +147,7 @@ def parse(records: Array, at: int, beyond: int, words: Ints) -> int:
     return count
 
 
-@kernel
+@inner_kernel
 def initials_key(records: Array, words: Ints, count: int) -> Key:
     """The hash of the word that two to six capitalised words' initials spell, or 0."""
     value, size = np.int64(0), 0

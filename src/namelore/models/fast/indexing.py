@@ -7,7 +7,7 @@ paragraph's first token.
 
 import numpy as np
 
-from namelore.core.kernels import Array, Flags, Floats, Ints, grown, kernel, widen
+from namelore.core.kernels import Array, Flags, Floats, Ints, grown, kernel, prefetch, widen
 from namelore.features.bags import Bags
 from namelore.features.layout import GAPS, ORDINARY, TOKEN_LAYOUT_ROWS
 from namelore.features.matches import ROWS_PER_CHANNEL, MatchFeatures, grade_row, position_row, positions
@@ -20,6 +20,8 @@ GATE_BIAS = -1.0
 MOST_ENDS = 6
 WIDTHS = 12
 """Spans of this many tokens or more share an embedding of their width."""
+_AHEAD = 96
+"""How early the gate prefetches a row, in rows."""
 
 
 @kernel
@@ -88,6 +90,7 @@ def gate(table: Floats, bags: Bags, opens: Flags, forced: Ints, floor: float) ->
     for token in range(len(opens)):
         score, last = GATE_BIAS, -9 if opens[token] else last
         for place in range(bags.offsets[token], bags.offsets[token + 1]):
+            prefetch(table, bags.rows[min(place + _AHEAD, len(bags.rows) - 1)] * table.shape[1])
             score += table[bags.rows[place], 0]
         if score >= floor:
             for own in range(last + 1 if token - last <= 3 else token, token + 1):

@@ -8,7 +8,7 @@ import numpy as np
 from namelore.core.kernels import Array, Flags, Floats, Ints, KeyTable
 from namelore.decode.candidates import Candidates, join_candidates
 from namelore.features.added_names import boost
-from namelore.features.bags import dequantise, sum_bags, take_bags
+from namelore.features.bags import dequantise, sum_bags
 from namelore.features.layout import describe_layout
 from namelore.features.matches import SIZE, MatchFeatures
 from namelore.features.subwords import SubwordTable, piece_filter, subword_vectors
@@ -26,6 +26,7 @@ from namelore.models.fast.indexing import (
     spread_edges,
     token_bags,
 )
+from namelore.models.fast.input_table import InputTable
 from namelore.models.fast.settings import FastConfig
 from namelore.models.onnx_graphs import Graph
 from namelore.text.tokens import PARAGRAPH, Tokens
@@ -62,9 +63,7 @@ class FastModel(Model):
         self._piece_filter = piece_filter(self.subwords) if self.subwords else np.empty(0, np.uint8)
         self._gate_floor = GATE_FLOOR if self.config.network.gated else -np.inf
         self._distances = np.array(self.config.network.distances, np.int64)
-        self._caches = WordCachePool(
-            lambda: WordCache(arrays["weights.token_rows"], arrays["edge"], self._encode_words)
-        )
+        self._caches = WordCachePool(self._new_cache)
 
     def score(self, tokens: Tokens, opens_sentence: Flags, matches: MatchFeatures, asked: Ints) -> Candidates:
         layout = describe_layout(tokens.layout, tokens.ends - tokens.starts, tokens.cases)
@@ -79,7 +78,7 @@ class FastModel(Model):
         return found
 
     def _score_windows(
-        self, cache: WordCache, tokens: Tokens, layout: Array, matches: MatchFeatures, asked: Ints
+        self, cache: WordCache[InputTable], tokens: Tokens, layout: Array, matches: MatchFeatures, asked: Ints
     ) -> Iterator[Candidates]:
         widest = max(self.config.longest, int((asked[:, 1] - asked[:, 0]).max(initial=0)))
         margin = widest + sum(self.config.network.distances) + self.config.network.taps // 2 + 3
@@ -97,7 +96,7 @@ class FastModel(Model):
 
     def _score_window(
         self,
-        cache: WordCache,
+        cache: WordCache[InputTable],
         words: Ints,
         layout: Array,
         matches: MatchFeatures,
@@ -107,9 +106,9 @@ class FastModel(Model):
     ) -> Candidates:
         channels, opens = len(self.metadata.channels), layout[:, 0] == PARAGRAPH
         bags = token_bags(words, layout, matches, channels, self.config.network.taps)
-        is_active = gate(cache.first_column, bags, opens, forced, self._gate_floor)
+        is_active = gate(cache.table.heads, bags, opens, forced, self._gate_floor)
         order, rows, thirds = neighbours(opens, is_active, self._distances)
-        inputs, active = sum_bags(cache.table, *take_bags(bags, order)), thirds.shape[1] // 3
+        inputs, active = cache.table.sums(bags, order), thirds.shape[1] // 3
         passive = [inputs[active:]] if "passive" in self._tokens.inputs else []
         states, edges = self._tokens(inputs[:active], *passive, *thirds)
         edges = spread_edges(edges, order, len(opens))
@@ -123,6 +122,10 @@ class FastModel(Model):
         if len(forced) and self.rescorer:
             discount_unproposed(probabilities, spans, edges, PROPOSAL_FLOOR)
         return Candidates(spans, probabilities)
+
+    def _new_cache(self) -> WordCache[InputTable]:
+        table = InputTable(self.data.arrays["weights.token_rows"], self.config.network.taps)
+        return WordCache(table, self.data.arrays["edge"], self._encode_words)
 
     def _encode_words(self, tokens: Tokens, which: Ints) -> Floats:
         features = known_features(describe_words(tokens, which, self._lexicon), self.vocabulary)
