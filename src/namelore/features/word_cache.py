@@ -9,7 +9,7 @@ import numpy as np
 from namelore.core.kernels import Floats, Ints, kernel, prefetch
 from namelore.text.tokens import Tokens
 
-CAPACITY = 100_000
+CAPACITY = 64_000
 _AHEAD = 16
 """In tokens: how early a slot is prefetched."""
 _ONE_USE = 1 << 20
