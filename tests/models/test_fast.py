@@ -100,6 +100,23 @@ def test_proposals_are_the_best_spans_by_enumeration(seed):
     assert sorted(found) == sorted(expected | set(map(tuple, forced.tolist())))
 
 
+def test_int8_scores_are_near_those_of_floats_and_the_same_in_any_batch(clinic, monkeypatch):
+    notes, texts = clinic(0).notes(200), [note.text for note in clinic(1).notes(60)]
+    floats = namelore.train(notes, config={"schedule": {"epochs": 4}})
+    monkeypatch.setattr("namelore.models.fast.training.fit.CALIBRATION_TOKENS", 1000)
+    integers = namelore.train(notes, config={"schedule": {"epochs": 4}})
+    for graph in ("words.onnx", "tokens.onnx"):
+        assert len(integers.model.data.arrays[graph]) < len(floats.model.data.arrays[graph]) / 3
+    alone = [integers.tag(text).entities for text in texts]
+    integers.model._caches._idle.clear()
+    assert [each.entities for each in integers.tag_batch(texts)] == alone
+    wanted = floats.predict(texts).candidates
+    spans = wanted.spans[wanted.probabilities.max(1) > 0.5]
+    assert len(spans) > 30
+    found = integers.predict(texts).candidates
+    np.testing.assert_allclose(found.of_spans(spans), wanted.of_spans(spans), atol=0.05)
+
+
 def test_a_seed_gives_the_same_bytes_and_leaves_pytorch_as_it_was(clinic, tmp_path):
     state, threads = torch.get_rng_state(), torch.get_num_threads()
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):

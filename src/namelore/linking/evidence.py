@@ -112,8 +112,12 @@ def _phrases(tokens: Tokens, loose: LooseTokens) -> Ints:
 
 
 def text_evidence(tokens: Tokens, places: Places, options: Options) -> Array:
-    """(option, EVIDENCE), with the columns filled that tell whether the text has an entry's values."""
-    evidence, width = np.zeros((len(options.mentions), EVIDENCE)), options.values.shape[1]
+    """(option, EVIDENCE), with the columns filled that tell whether the text has an entry's values.
+
+    Where the lists have no other columns, it has only the first few, since the rest would stay 0.
+    """
+    width = options.values.shape[1]
+    evidence = np.zeros((len(options.mentions), EVIDENCE if width else _AGREES))
     if not width:
         return evidence
     starts, keys = _phrases(tokens, loosen(tokens)).T

@@ -72,6 +72,7 @@ class Links(NamedTuple):
     candidates: Ints
     probabilities: Array
     evidence: Array
+    """As from `text_evidence`, with the rest filled in."""
     long_forms: Ints
 
 
@@ -97,9 +98,10 @@ class Linker:
         texts = _texts_of(tokens, mentions)
         places = Places(mentions.starts, mentions.ends, texts, _numbered(texts << 32 | readings.strings)[1])
         evidence = text_evidence(tokens, places, options)
+        weights = self.ranker.evidence[: evidence.shape[1]]
         for _ in range(0 if not len(owners) else 2 if self.strings.context_width else 1):
-            add_link_evidence(evidence, places, options, own + evidence @ self.ranker.evidence)
-            scores = own + evidence @ self.ranker.evidence
+            add_link_evidence(evidence, places, options, own + evidence @ weights)
+            scores = own + evidence @ weights
         order = _best_first(owners, np.where(options.concepts == 0, -np.inf, scores))
         shares = probabilities(owners, scores)
         return Links(

@@ -31,7 +31,7 @@ def explain_links(linker: Linker, tokens: Tokens, links: Links) -> Iterator[dict
         entry, long = linker.strings.entry(int(links.candidates[best, ROW])), links.long_forms[mention]
         reasons = [f'the text calls it "{tokens.spell(long[:1], long[1:])[0]}"'] if long[1] else []
         reasons.append(_likeness(int(links.candidates[best, FLAGS])))
-        gains = links.evidence[best] * linker.ranker.evidence
+        gains = links.evidence[best] * linker.ranker.evidence[: links.evidence.shape[1]]
         reasons += dict.fromkeys(REASONS[at] for at in (-gains).argsort() if gains[at] >= _LEAST_GAIN)
         yield {
             "name": entry.name,

@@ -30,10 +30,11 @@ def document_evidence(
     slots, uses = _strings(tokens, spans, best)
     found = _occurrences(tokens, slots, spans, best)
     votes = _votes(found, uses, tokens, probabilities, slots[:, 1].max() + 1)
-    pairs, features = _describe(found, labels, tokens, opens_sentence, probabilities, votes, frequencies)
-    spans, probabilities, rows = _with_new_spans(spans, probabilities, found, pairs[:, 0].copy())
-    order = rows.argsort(kind="stable")
-    return Evidence(Candidates(spans, probabilities), rows[order], pairs[order, 1], features[order])
+    chosen, labels, features = _describe(
+        found, labels, tokens, opens_sentence, probabilities, votes, frequencies
+    )
+    spans, probabilities, rows = _with_new_spans(spans, probabilities, found, chosen)
+    return Evidence(Candidates(spans, probabilities), rows, labels, features)
 
 
 @inner_kernel
@@ -46,18 +47,23 @@ def _slot(slots: Ints, key: Key) -> int:
 
 
 @kernel
+def _larger(slots: Ints) -> Ints:
+    larger = np.zeros((4 * len(slots), 2), np.int64)
+    for old in range(len(slots)):
+        if slots[old, 0]:
+            slot = _slot(larger, slots[old, 0])
+            larger[slot, 0], larger[slot, 1] = slots[old, 0], slots[old, 1]
+    return larger
+
+
+@kernel
 def _strings(tokens: Tokens, spans: Ints, best: Floats) -> tuple[Ints, Ints]:
     """The strings to look for, numbered from 1, and rows of (string, candidate, its part in the candidate).
 
     The table has the key of each string within its text, and of its beginnings, whose value is 0.
     """
-    needed, size = 0, 16
-    for row in range(len(spans)):
-        needed += min(spans[row, 1] - spans[row, 0], _LONGEST) + 1 if best[row] >= LIKELY else 0
-    while size < 3 * needed:
-        size *= 2
-    slots, uses = np.zeros((size, 2), np.int64), np.empty((2 * needed, 3), np.int64)
-    strings = count = text = 0
+    slots, uses = np.zeros((64, 2), np.int64), np.empty((4 * len(spans), 3), np.int64)
+    filled = strings = count = text = 0
     for row in range(len(spans)):
         start, end = spans[row, 0], spans[row, 1]
         while tokens.text_firsts[text + 1] <= start:
@@ -68,11 +74,13 @@ def _strings(tokens: Tokens, spans: Ints, best: Floats) -> tuple[Ints, Ints]:
             is_word = tokens.cases[low] != LOWER and tokens.ends[high - 1] - tokens.starts[low] > 1
             if high - low > _LONGEST or (form and not is_word):
                 continue
+            if 4 * (filled + _LONGEST) > len(slots):
+                slots = _larger(slots)
             key, slot = mix(SEED, text), 0
             for token in range(low, high):
                 key = mix(key, tokens.keys[token])
                 slot = _slot(slots, key)
-                slots[slot, 0] = key
+                filled, slots[slot, 0] = filled + (slots[slot, 0] == 0), key
             if not slots[slot, 1]:
                 strings += 1
                 slots[slot, 1] = strings
@@ -83,7 +91,10 @@ def _strings(tokens: Tokens, spans: Ints, best: Floats) -> tuple[Ints, Ints]:
 
 @kernel
 def _occurrences(tokens: Tokens, slots: Ints, spans: Ints, best: Floats) -> Ints:
-    """Rows of (start, end, string, candidate or -1), but for those inside a likelier, longer candidate."""
+    """Rows of (start, end, string, candidate or -1), but for those inside a likelier, longer candidate.
+
+    They are in order of start, and then in that of the candidates, with new ones last.
+    """
     keys, found, count = tokens.keys, np.empty((len(spans) + 16, 4), np.int64), 0
     around, row = np.full(len(keys), -1, np.int32), 0
     for other in range(len(spans)):
@@ -109,10 +120,20 @@ def _occurrences(tokens: Tokens, slots: Ints, spans: Ints, best: Floats) -> Ints
                 is_inner = outer >= 0 and outer != own and spans[outer, 1] >= end
                 if slots[slot, 1] and not (is_inner and (own < 0 or best[own] < 0.5)):
                     found = grown(found) if count == len(found) else found
-                    found[count, 0], found[count, 1], found[count, 2] = start, end, slots[slot, 1]
-                    found[count, 3] = own
-                    count += 1
+                    at, count = _make_room(found, count, start, own), count + 1
+                    found[at, 0], found[at, 1], found[at, 2], found[at, 3] = start, end, slots[slot, 1], own
     return found[:count]
+
+
+@inner_kernel
+def _make_room(found: Ints, count: int, start: int, own: int) -> int:
+    """Move down the occurrences that belong after a new one, and return its place."""
+    at = count
+    while own >= 0 and at and found[at - 1, 0] == start and not 0 <= found[at - 1, 3] <= own:
+        for column in range(found.shape[1]):
+            found[at, column] = found[at - 1, column]
+        at -= 1
+    return at
 
 
 _MENTIONS, _LOG_ODDS, _LONGER = 0, 2, 3
@@ -152,13 +173,11 @@ def _describe(
     probabilities: Floats,
     votes: Floats,
     frequencies: WordFrequencies,
-) -> tuple[Ints, Floats]:
-    """Rows of (occurrence, label) and their features, for its own likeliest label and the others' one."""
+) -> tuple[Ints, Ints, Floats]:
+    """Occurrences, labels and their features: for each, its own likeliest label and the others' one."""
     count, labels = 0, probabilities.shape[1]
-    pairs, features = (
-        np.empty((2 * len(found), 2), np.int64),
-        np.empty((2 * len(found), FEATURES), np.float32),
-    )
+    occurrences, own_labels = np.empty(2 * len(found), np.int64), np.empty(2 * len(found), np.int64)
+    features = np.empty((2 * len(found), FEATURES), np.float32)
     nothing = np.zeros(labels, np.float32)
     for at in range(len(found)):
         start, end, row, vote = found[at, 0], found[at, 1], found[at, 3], votes[found[at, 2]]
@@ -183,7 +202,7 @@ def _describe(
         first_choice = likeliest_labels[row] if row >= 0 else favourite
         for choice in range(1 if first_choice == favourite else 2):
             label, values = favourite if choice else first_choice, features[count]
-            pairs[count, 0], pairs[count, 1] = at, label
+            occurrences[count], own_labels[count] = at, label
             values[0], values[1], values[2] = log_odds(own[label]), log_odds(total), row < 0
             worth = 1 - 0.7 * longer_total * doubt  # Bare mentions err together, so a longer name says more.
             values[3], values[4] = 2 * worth * (same[label] - own[label]) / others, 2 * worth * same_total
@@ -199,7 +218,7 @@ def _describe(
             values[17] = surest
             values[18], _, values[19] = commonness(tokens.keys, start, end, frequencies)
             count += 1
-    return pairs[:count], features[:count]
+    return occurrences[:count], own_labels[:count], features[:count]
 
 
 @kernel

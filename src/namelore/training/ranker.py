@@ -86,7 +86,9 @@ def examples_of(documents: Sequence[Document], linker: Linker, weight: float = 1
         key: at for at, key in enumerate(zip(options, links.candidates[:, CONCEPT].tolist(), strict=True))
     }
     found = [option_of.get(key, -1) for key in zip(owners.tolist(), concepts.tolist(), strict=True)]
-    evidence = np.r_[links.evidence, np.zeros((1, EVIDENCE))][found].astype(np.float32)
+    evidence = np.pad(links.evidence, ((0, 1), (0, EVIDENCE - links.evidence.shape[1])))[found].astype(
+        np.float32
+    )
     weights = weight * np.sqrt(list(repeats.values()))
     return RankerExamples(
         offsets_of(sizes[sizes > 0]), weights[sizes > 0], pairs.features[taken], evidence, concepts,

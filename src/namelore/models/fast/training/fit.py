@@ -48,10 +48,13 @@ from namelore.training.gold import label_of
 from namelore.training.inputs import TrainOptions
 from namelore.training.neural.export import export
 from namelore.training.neural.loop import Learner, repeatable, train
+from namelore.training.neural.quantising import observed, quantised
 from namelore.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
 
+CALIBRATION_TOKENS = 30_000
+"""The text that sets the scales of int8 arithmetic. A model of less text stays in float32."""
 _IGNORED = -100
 _HEAD_RATE_FACTOR = 10
 """In fine-tuning, the rows of labels and lists learn so many times as fast as the inherited layers."""
@@ -130,11 +133,23 @@ def fit(dataset: Dataset, options: TrainOptions, settings: FastSettings) -> Fast
         )
         record["settings"] = asdict(settings)
         config = asdict(FastConfig(settings.network, learner.longest))
-        return FastModel(
-            model_data(
-                dataset, options, tuned, record, config, learner.export() | second_pass.rescorer.to_arrays()
-            )
-        )
+        arrays = learner.export() | second_pass.rescorer.to_arrays()
+        if dataset.train_end >= CALIBRATION_TOKENS:
+            sample = next(batcher.epoch(dataset.training_sentences(True), CALIBRATION_TOKENS))
+            arrays |= _integer_encoders(learner, sample, arrays)
+        return FastModel(model_data(dataset, options, tuned, record, config, arrays))
+
+
+@torch.no_grad()
+def _integer_encoders(learner: "FastLearner", sample: Batch, arrays: dict[str, Array]) -> dict[str, Array]:
+    """The graphs of words and tokens in int8, scaled to the values that arise in a sample of text."""
+    network = learner.network
+    with observed(network.words) as words, observed(WithProbabilities(network.tokens)) as tokens:
+        learner.candidates(sample)
+    return {
+        name: quantised(arrays[name], ranges)
+        for name, ranges in (("words.onnx", words), ("tokens.onnx", tokens))
+    }
 
 
 def _with_default_dropout(shape: FastShape) -> FastShape:
