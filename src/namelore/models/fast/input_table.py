@@ -1,7 +1,7 @@
 """The table whose rows are summed into each token's input, as tagging keeps it.
 
 It is far larger than the processor's cache, and reading it is slower than adding. So it holds 16-bit
-integers, with a scale for each row.
+integers, with a scale for each word.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from namelore.core.kernels import Array, Floats, Ints, kernel, prefetch
 from namelore.features.bags import Bags
 from namelore.features.word_cache import CAPACITY
 
-_LARGEST = np.float32(32767)
+_LARGEST = 32_000
 _FIRST, _SCALE = range(2)
 _CACHE_LINE = 32
 """In values."""
@@ -22,37 +22,29 @@ class InputTable:
     """The table that `token_bags` indexes: the `fixed` rows, and then `window` rows for each word number."""
 
     def __init__(self, fixed: Floats, window: int) -> None:
-        (self._fixed, width), self._window = fixed.shape, window
-        rows = self._fixed + CAPACITY * window
-        room = np.empty(rows * width + _CACHE_LINE, np.int16)
+        width, rows = fixed.shape[1], len(fixed) + CAPACITY * window
+        room = np.empty(rows * width + _CACHE_LINE, np.int16)  # To begin at the start of a cache line.
         self._values = room[-room.ctypes.data // 2 % _CACHE_LINE :][: rows * width].reshape(rows, width)
         self.heads = np.empty((rows, 2), np.float32)
         """Each row's exact first value, which is all that the gate reads, and its scale."""
-        _store(self._values, self.heads, np.arange(self._fixed), fixed)
+        _store(self._values[:, None], self.heads[:, None], np.arange(len(fixed)), fixed)
+        self._word_values = self._values[len(fixed) :].reshape(CAPACITY, window, width)
+        self._word_heads = self.heads[len(fixed) :].reshape(CAPACITY, window, 2)
 
     def __setitem__(self, words: Ints, vectors: Floats) -> None:
-        rows = (self._fixed + words[:, None] * self._window + np.arange(self._window)).ravel()
-        _store(self._values, self.heads, rows, vectors.reshape(len(rows), -1))
+        _store(self._word_values, self._word_heads, words, vectors)
 
     def sums(self, bags: Bags, which: Ints) -> Floats:
         """The sum of the rows in each of some bags, whose weights are all 1."""
         return _sums(self._values, self.heads, bags.rows, bags.offsets, which)
 
 
-@kernel
-def _store(values: Array, heads: Floats, rows: Ints, vectors: Floats) -> None:
-    bits = vectors.view(np.int32)  # Without their signs they sort as the floats do, and far faster.
-    peaks = np.empty(len(rows), np.int32)
-    for at in range(len(rows)):
-        peak = np.int32(0)
-        for column in range(bits.shape[1]):
-            peak = max(peak, np.int32(bits[at, column] & 0x7FFFFFFF))
-        peaks[at] = peak
-    for at, peak in enumerate(peaks.view(np.float32)):
-        row, scale = rows[at], max(peak, np.float32(1e-9)) / _LARGEST
-        heads[row, _FIRST], heads[row, _SCALE], inverse = vectors[at, 0], scale, np.float32(1) / scale
-        for column in range(vectors.shape[1]):
-            values[row, column] = np.int32(np.rint(vectors[at, column] * inverse))
+def _store(values: Array, heads: Floats, places: Ints, vectors: Floats) -> None:
+    """Put each vector at its place in `values`, which is (place, row, column). Its rows share a scale."""
+    scales = np.maximum(vectors.max(1), -vectors.min(1)).clip(1e-9)[:, None] / _LARGEST
+    integers = np.multiply(vectors, 1 / scales, np.empty(vectors.shape, np.int16), casting="unsafe")
+    values[places] = integers.reshape(len(places), *values.shape[1:])
+    heads[places, :, _FIRST], heads[places, :, _SCALE] = vectors[:, :: values.shape[2]], scales
 
 
 @kernel
@@ -67,5 +59,5 @@ def _sums(values: Array, heads: Floats, rows: Ints, offsets: Ints, which: Ints) 
         for place in range(offsets[bag], offsets[bag + 1]):
             row, scale = rows[place], heads[rows[place], _SCALE]
             for column in range(width):
-                sums[number, column] += scale * np.float32(values[row, column])
+                sums[number, column] += scale * values[row, column]
     return sums
