@@ -41,7 +41,7 @@ class InputTable:
 
 def _store(values: Array, heads: Floats, places: Ints, vectors: Floats) -> None:
     """Put each vector at its place in `values`, which is (place, row, column). Its rows share a scale."""
-    scales = np.maximum(vectors.max(1), -vectors.min(1)).clip(1e-9)[:, None] / _LARGEST
+    scales = np.abs(vectors).max(1, keepdims=True, initial=1e-9) / _LARGEST
     integers = np.multiply(vectors, 1 / scales, np.empty(vectors.shape, np.int16), casting="unsafe")
     values[places] = integers.reshape(len(places), *values.shape[1:])
     heads[places, :, _FIRST], heads[places, :, _SCALE] = vectors[:, :: values.shape[2]], scales
