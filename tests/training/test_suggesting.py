@@ -58,12 +58,15 @@ def test_common_words_come_first_and_once_each_unless_they_are_labelled():
 def test_suggestions_are_doubtful_new_and_unlike_each_other(clinic):
     made = clinic(0)
     either_way = [made.note(f"They spoke of {{{kind}}} at noon.") for kind in ("DRUG", "OTHER") * 20]
-    tagger = namelore.train([*made.notes(200), *either_way], arch="crf")
+    labelled = [*made.notes(200), *either_way]
+    tagger = namelore.train(labelled, arch="crf")
     names = ["Vodimaku", "Vodimaku", "Bakomira", "Zesunepa"]
     doubtful = [f"They spoke of {name} at noon{'.!'[number % 2]}" for number, name in enumerate(names)]
     sure = [note.text for note in clinic(1).notes(40)]
     scores = [[e.score for e in each.entities] for each in tagger.with_options(threshold=0.1).pipe(doubtful)]
     assert all(len(own) == 1 and own[0] < 0.9 for own in scores)
 
-    picked = namelore.suggest(tagger, map(Document, sure + doubtful), 2, data=[Document(doubtful[3])])
+    picked = namelore.suggest(
+        tagger, map(Document, sure + doubtful), 2, data=[*labelled, Document(doubtful[3])]
+    )
     assert sorted(document.text.split()[3] for document in picked) == ["Bakomira", "Vodimaku"]
