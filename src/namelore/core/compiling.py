@@ -79,7 +79,8 @@ def _fingerprint(module: str) -> int:
 def compiled(function: Callable[..., Any], makes_arrays: bool) -> Any:
     function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"  # It names the cached file.
     options: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    dispatcher = numba.njit(function, **options | {"_nrt": makes_arrays})
+    options["_nrt"] = makes_arrays  # Numba's runtime allocates arrays and counts references to them.
+    dispatcher = numba.njit(function, **options)
     with suppress(RuntimeError):  # With nowhere to keep the code, each run compiles it.
         dispatcher._cache = _Cache(function)
     return dispatcher
