@@ -20,6 +20,7 @@ from namelore.training.calibration import Tuned
 from namelore.training.dataset import FOLDS, Dataset, build_dataset
 from namelore.training.inputs import TrainingData, TrainOptions
 from namelore.training.made_up import make_up
+from namelore.training.weak.other_names import other_names
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +50,8 @@ def trainer_for(options: TrainOptions) -> Callable[[Dataset], Model]:
 
 def fit(data: TrainingData, options: TrainOptions) -> Tagger:
     row = architecture(options.arch)
+    if row.can_warm_start and options.start is None:
+        data = replace(data, silver=[*other_names([*data.silver, *data.train], options.seed), *data.silver])
     substitutes = substitute_names(data, options.seed) if row.is_neural else []
     made_up = make_up([*data.silver, *data.train], FOLDS, options.seed) if row.reads_layout else []
     dataset = build_dataset(data, options.start, substitutes, made_up)
@@ -112,7 +115,6 @@ def _log_unlearnable(dataset: Dataset) -> None:
 def _log_sizes(dataset: Dataset) -> None:
     parts = {"model-labelled": (0, dataset.silver_end), "labelled": (dataset.silver_end, dataset.train_end)}
     for kind, (first, beyond) in parts.items():
-        if beyond > first:
-            entities = _entities_before(dataset, beyond) - _entities_before(dataset, first)
+        if entities := _entities_before(dataset, beyond) - _entities_before(dataset, first):
             counts = f"{beyond - first:,} {kind} tokens with {entities:,} {dataset.gold.overlap}"
             log.info("Learning from %s entities", counts)

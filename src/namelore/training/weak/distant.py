@@ -1,25 +1,19 @@
 """Distant supervision: labelling raw text from lists alone, though they have wrong entries and lack names."""
 
-import math
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 
 import numpy as np
 
 from namelore.core.document import Document, Entity
-from namelore.core.folder import BUNDLED
-from namelore.core.kernels import Flags, Floats, Ints, ranges
-from namelore.decode.spans import Spans
+from namelore.core.kernels import Flags, Floats, Ints, offsets_of, ranges
+from namelore.decode.spans import Spans, join_spans, select
 from namelore.features.vectors import WordVectors
-from namelore.models.base import Model
-from namelore.models.registry import build_model
-from namelore.models.saving import read_model
-from namelore.pipeline.decode import DecodeOptions
+from namelore.pipeline.decode import settle_overlaps
 from namelore.pipeline.tagger import Tagger
 from namelore.text.tokens import SPACE, Tokens, tokenise
-from namelore.training.gold import UNKNOWN_SHARE, UNSURE, align
-from namelore.training.weak.silver import DOUBT, mask_uncertain, outside, tag
+from namelore.training.gold import UNKNOWN_SHARE, UNSURE
+from namelore.training.weak.proposals import Proposals, Proposer
+from namelore.training.weak.repeats import SameStrings, short_forms_of, uses_of
 from namelore.training.weak.similar_words import name_chances
 
 JOINS, MAY_JOIN, MAY_BE_NAME = 0.45, 0.1, 0.06
@@ -31,117 +25,127 @@ _NEGATIVE_POWER = 10
 _RARE = 3
 """Of words with no more uses, some are taught as no name even so, or context would count for nothing."""
 _JUNK = 0.1
-"""The matches of an entry whose mean score is below this are no names."""
-_DOUBTED, _CONFIRMED = 0.1, 0.5
-"""Of an entry's mean score by the model without lists."""
-_SURE = 0.8
-"""A safe entry of this mean score is kept even if the model without lists doubts it."""
-_EXTENDS = 0.6
-"""The score from which that model's longer name takes the place of a match."""
-
-
-def _entry(match: Entity) -> tuple[str, str]:
-    return match.text if _is_short(match) else match.text.casefold(), match.label.casefold()
-
-
-def _is_short(match: Entity) -> bool:
-    """Such entries of a large list are mostly codes that collide. Bytes measure that for any script."""
-    return len(match.text.encode(errors="replace")) < 4 or sum(map(str.isalpha, match.text)) < 2
-
-
-def _covers(outer: Entity, inner: Entity) -> bool:
-    is_inside = outer.start <= inner.start and inner.end <= outer.end
-    return is_inside and outer.label.casefold() == inner.label.casefold()
-
-
-def _weigher() -> Model:
-    """The bundled model with every label hidden, so that it weighs all lists and finds nothing else."""
-    data = read_model(BUNDLED).data
-    assert data
-    return build_model(data.showing(()))
+"""The matches of an entry whose mean fit is below this are no names."""
+_LOOKUP_MARGIN = 0.3
+"""How much better a name must fit another list that has it than the one under which lookup tags it."""
+_LEAST_MATCH = 0.4
+"""A match that neither model gives this probability is no name there."""
+_VARIED = 30
+"""A label with fewer entries in use is taken for a closed set, such as units, which gains few names."""
+_LONGER, _FURTHER, _DOUBTFUL = 0.6, 0.7, 0.25
+"""By the model without lists: from the first a longer name takes the place of a match, from the second an
+unlisted name is taught, and from the third it is unknown.
+"""
+_FITS, _MAY_FIT, _FITS_CLOSED_SET = 0.8, 0.7, 0.98
+"""The fit that an unlisted name needs to be taught, and to be unknown. In a closed set both need the last."""
+_CONSISTENT = 0.3
+"""An unlisted string is no name if its mean probability over all its uses is lower."""
 
 
 class ListLabeller:
     """Labels some texts twice: cautiously, and then with the help of a model of those first labels."""
 
-    def __init__(self, lookup: Tagger, texts: Sequence[str]) -> None:
-        self._texts, self._sizes = texts, Counter[str]()
-        for source in lookup.names.snapshot().sources:
-            self._sizes[source.label.casefold()] += source.count
-        self._matched = tag(Tagger(_weigher(), lookup.names, DecodeOptions("flat", 0, True)), texts, 1e-3)
-        self._scores = self._mean_scores(self._matched)
-
-    def _mean_scores(self, found: Sequence[Document]) -> dict[tuple[str, str], float]:
-        """For each entry, over its matches: the best score of an entity of its label there or around it."""
-        scores = defaultdict(list)
-        for listed, document in zip(self._matched, found, strict=True):
-            for match in listed.entities:
-                around = (entity.score or 0 for entity in document.entities if _covers(entity, match))
-                scores[_entry(match)].append(max(around, default=0))
-        return {entry: fmean(own) for entry, own in scores.items()}
-
-    def _is_safe(self, match: Entity) -> bool:
-        """The larger a list, the less its maker looked at each entry, and the higher a score it needs."""
-        digits = math.log10(max(self._sizes[match.label.casefold()], 1))
-        least = 0.06 * digits**2 if _is_short(match) else min(0.12 * digits, 0.5)
-        return self._scores[_entry(match)] >= least
+    def __init__(self, lookup: Tagger, labels: Sequence[str], texts: Sequence[str]) -> None:
+        self._texts, self._labels, self._tokens = texts, labels, tokenise(texts)
+        self._propose = Proposer(lookup, labels)
 
     def cautiously(self, vectors: WordVectors, seed: int) -> list[Document]:
         """Safe matches are names, words that are unlike theirs are not, and the rest is unknown."""
-        safe = [Document(each.text, list(filter(self._is_safe, each.entities))) for each in self._matched]
-        tokens, labels = tokenise(self._texts), sorted({e.label for each in safe for e in each.entities})
-        if not labels:
-            return safe
-        names = align(safe, tokens, labels, range(0), range(0)).spans
-        chances = name_chances(tokens, names, len(labels), vectors)
+        tokens, matches = self._tokens, self._propose(self._texts)
+        strings = SameStrings(tokens, matches)
+        is_tagged = _best_matches(matches, matches.is_listed)
+        fit = strings.mean(matches.fit)
+        names = matches.spans().take(is_tagged & self._is_safe(matches, strings))
+        chances = name_chances(tokens, names, len(self._labels), vectors)
         best, luck = chances.max(0), np.random.default_rng(seed).random(len(tokens.keys))
         _, words, counts = np.unique(tokens.keys, return_inverse=True, return_counts=True)
         is_unknown = (best >= MAY_BE_NAME) | (luck >= (1 - best) ** _NEGATIVE_POWER)
-        unknown = np.flatnonzero(is_unknown & ((counts[words] > _RARE) | (luck >= 1 - UNKNOWN_SHARE)))
-        names = _with_sure_edges(tokens, names, chances)
-        marked = _entities(tokens, names.starts, names.ends, [labels[label] for label in names.labels])
-        documents = []
-        for listed, own, unsure in zip(
-            self._matched,
-            marked,
-            _entities(tokens, unknown, unknown + 1, [UNSURE] * len(unknown)),
-            strict=True,
-        ):
-            unsure += [
-                Entity(e.start, e.end, "", UNSURE)
-                for e in listed.entities
-                if self._scores[_entry(e)] >= _JUNK
-            ]
-            documents.append(Document(listed.text, own + unsure))
-        return documents
+        is_unknown &= (counts[words] > _RARE) | (luck >= 1 - UNKNOWN_SHARE)
+        is_unknown |= _covered(tokens, matches.spans().take(is_tagged & (fit >= _JUNK)))
+        return self._documents(_with_sure_edges(tokens, names, chances), is_unknown)
 
     def with_findings(self, without_lists: Tagger) -> list[Document]:
-        """The matches that either model bears out, and the longer and further names that this one finds."""
-        guessed = tag(without_lists, self._texts, 0.02)
-        support = self._mean_scores(guessed)
+        """The matches that either model bears out, and the longer and further names that both agree on."""
+        tokens, proposals = self._tokens, self._propose(self._texts, without_lists)
+        _, _, labels, is_listed, _, fit, found = proposals
+        strings, spans = SameStrings(tokens, proposals), proposals.spans()._replace(scores=found)
+        is_trusted = self._is_safe(proposals, strings) | (strings.mean(_best_around(spans)) >= 0.5)
+        is_match = _best_matches(proposals, is_listed & is_trusted & (np.maximum(fit, found) >= _LEAST_MATCH))
+        matches = spans.take(is_match)
 
-        def is_trusted(match: Entity) -> bool:
-            entry = _entry(match)
-            is_doubted = support[entry] < _DOUBTED and self._scores[entry] < _SURE
-            return support[entry] >= _CONFIRMED or (self._is_safe(match) and not is_doubted)
+        entries = np.bincount(matches.labels, 1 / strings.total(is_match)[is_match], len(self._labels))
+        is_varied = entries[labels] >= _VARIED
+        is_new = ~is_listed & (strings.total(found) >= _CONSISTENT * uses_of(tokens, spans))
+        longer = spans.take(is_new & (found >= _LONGER) & is_varied & _extends(tokens, spans, matches))
+        fits, may_fit = (fit >= np.where(is_varied, own, _FITS_CLOSED_SET) for own in (_FITS, _MAY_FIT))
+        further = spans.take(is_new & (found >= _FURTHER) & fits)
+        names = _flat(_likeliest_first(longer), matches, _likeliest_first(further))
+        names = _flat(names, short_forms_of(tokens, names))
 
-        documents = []
-        for listed, found in zip(self._matched, guessed, strict=True):
-            trusted = Document(listed.text, list(filter(is_trusted, listed.entities)))
-            longer = [
-                e for e in found.entities if (e.score or 0) >= _EXTENDS and _extends(e, trusted.entities)
-            ]
-            document = Document(listed.text, longer)
-            document.entities += outside(document, trusted.entities)
-            further = outside(document, [e for e in found.entities if (e.score or 0) >= DOUBT])
-            document.entities += map(mask_uncertain, further)
-            documents.append(document)
-        return documents
+        doubtful = spans.take(~is_listed & (found >= _DOUBTFUL) & may_fit)
+        named = offsets_of(_covered(tokens, names))
+        doubtful = doubtful.take(named[doubtful.starts] == named[doubtful.ends])
+        return self._documents(names, _covered(tokens, doubtful))
+
+    def _is_safe(self, proposals: Proposals, strings: SameStrings) -> Flags:
+        """The larger a list, the less its maker looked at each entry, and the better an entry must fit."""
+        digits = np.log10(np.maximum(self._propose.sizes, 1))[proposals.labels]
+        least = np.where(strings.is_short, 0.06 * digits**2, np.minimum(0.12 * digits, 0.5))
+        return strings.mean(proposals.fit) >= least
+
+    def _documents(self, names: Spans, is_unknown: Flags) -> list[Document]:
+        tokens, unknown = self._tokens, np.flatnonzero(is_unknown)
+        marked = _entities(tokens, names.starts, names.ends, [self._labels[label] for label in names.labels])
+        unsure = _entities(tokens, unknown, unknown + 1, [UNSURE] * len(unknown))
+        return [Document(text, a + b) for text, a, b in zip(self._texts, marked, unsure, strict=True)]
 
 
-def _extends(entity: Entity, matches: Sequence[Entity]) -> bool:
-    touched = [match for match in matches if match.start < entity.end and entity.start < match.end]
-    return len(touched) == 1 and _covers(entity, touched[0])
+def _best_matches(proposals: Proposals, is_eligible: Flags) -> Flags:
+    """Those to tag: the longest first, as lookup does, and then those that fit best."""
+    starts, ends, _, _, is_looked_up, fit, _ = proposals
+    order = np.lexsort((-fit - _LOOKUP_MARGIN * is_looked_up, starts - ends))
+    return select(proposals.spans(), order[is_eligible[order]], "flat")
+
+
+def _flat(*parts: Spans) -> Spans:
+    """Where spans overlap, the one that is given first stays."""
+    return settle_overlaps(join_spans(list(parts)), "flat")
+
+
+def _likeliest_first(spans: Spans) -> Spans:
+    return spans.take(np.argsort(-spans.scores, kind="stable"))
+
+
+def _covered(tokens: Tokens, spans: Spans) -> Flags:
+    is_covered = np.zeros(len(tokens.keys), np.bool_)
+    is_covered[ranges(spans.starts, spans.ends)] = True
+    return is_covered
+
+
+def _best_around(spans: Spans) -> Floats:
+    """For each of some spans in order of start, the best score of its label on it or around it."""
+    firsts, beyonds = spans.starts.searchsorted(spans.starts), spans.starts.searchsorted(spans.ends)
+    outer, inner = np.repeat(np.arange(len(firsts)), beyonds - firsts), ranges(firsts, beyonds)
+    holds = (spans.ends[inner] <= spans.ends[outer]) & (spans.labels[inner] == spans.labels[outer])
+    best = spans.scores.copy()
+    np.maximum.at(best, inner[holds], spans.scores[outer[holds]])
+    return best
+
+
+def _extends(tokens: Tokens, spans: Spans, matches: Spans) -> Flags:
+    """Which spans hold just one of the flat, sorted matches, under its label, and add only name words to it.
+
+    A name word is mostly in names, as "sour" is in recipes, and "film" is not in questions about films.
+    """
+    first, beyond = matches.ends.searchsorted(spans.starts, "right"), matches.starts.searchsorted(spans.ends)
+    extends = beyond - first == 1
+    own, inner = spans.take(extends), matches.take(first[extends])
+    is_matched, words = _covered(tokens, matches), np.unique(tokens.keys, return_inverse=True)[1]
+    is_named = is_matched | _covered(tokens, spans.take(spans.scores >= 0.5))
+    may_be_edge = is_matched | (2 * np.bincount(words, is_named) >= np.bincount(words))[words]
+    holds = (own.starts <= inner.starts) & (inner.ends <= own.ends) & (own.labels == inner.labels)
+    extends[extends] = holds & may_be_edge[own.starts] & may_be_edge[own.ends - 1]
+    return np.asarray(extends)
 
 
 def _with_sure_edges(tokens: Tokens, names: Spans, chances: Floats) -> Spans:

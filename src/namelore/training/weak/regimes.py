@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta
 
 from namelore.core.document import Document
-from namelore.gazetteer.index import Index
+from namelore.gazetteer.index import Index, Source
 from namelore.gazetteer.live import Gazetteer
 from namelore.harvest.mining import Mining
 from namelore.models.registry import DEFAULT, architecture
@@ -90,7 +90,7 @@ def _from_teacher(data: TrainingData, options: TrainOptions, base: Tagger | None
 def _from_lists(
     data: TrainingData, options: TrainOptions, texts: Sequence[str], base: Tagger | None
 ) -> Tagger:
-    labeller = ListLabeller(lookup_tagger(data.lists, data.labels), texts)
+    labeller = ListLabeller(lookup_tagger(data.lists, data.labels), data.labels, texts)
     log.info("No labelled text: learning what the listed names look like")
     without_lists = fit(
         replace(data, lists=(), silver=labeller.cautiously(data.vectors, options.seed)),
@@ -106,7 +106,7 @@ def _labels_in(documents: Sequence[Document]) -> set[str]:
 
 
 def lookup_tagger(indexes: Sequence[Index], labels: Sequence[str]) -> Tagger:
-    """A tagger by the lists of these labels, and the blocks. Their channels are cleared, for lookup."""
+    """A tagger by the lists of these labels, and the blocks."""
     known, kept = {label.casefold() for label in labels}, []
     for index in indexes:
         others = [
@@ -115,5 +115,9 @@ def lookup_tagger(indexes: Sequence[Index], labels: Sequence[str]) -> Tagger:
             if source.policy != "never" and source.label.casefold() not in known
         ]
         own = index.without(np.isin(index.row_sources(), others)) if others else index
-        kept.append(own.with_sources(replace(source, channel=None) for source in own.sources))
+        kept.append(own.with_sources(map(_as_plain_list, own.sources)))
     return Tagger(None, Gazetteer(kept), DecodeOptions("flat", 0, match="exact"))
+
+
+def _as_plain_list(source: Source) -> Source:
+    return replace(source, channel=None, policy="never" if source.policy == "never" else "evidence")

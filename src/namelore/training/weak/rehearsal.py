@@ -10,11 +10,14 @@ from namelore.core.document import Document
 from namelore.pipeline.tagger import Tagger
 from namelore.training.weak import silver
 
-_SENTENCES = Path(__file__).with_name("rehearsal.txt")
-"""Model-written sentences with people, organisations and places, in several languages."""
 _LISTED_NAMES = 600
 _FEWEST = 30
 """A label with this many entities in the new text needs no rehearsal."""
+
+
+def general_sentences() -> list[str]:
+    """Model-written, with people, organisations and places, in several languages."""
+    return Path(__file__).with_name("general_text.txt").read_text(encoding="utf-8").splitlines()
 
 
 def rehearsal(base: Tagger, documents: Sequence[Document], seed: int) -> list[Document]:
@@ -23,7 +26,7 @@ def rehearsal(base: Tagger, documents: Sequence[Document], seed: int) -> list[Do
     rare = {label.casefold() for label in base.channels.shown if labels.count(label.casefold()) < _FEWEST}
     if not rare:
         return []
-    random, sentences = Random(seed), _SENTENCES.read_text(encoding="utf-8").splitlines()
+    random, sentences = Random(seed), general_sentences()
     names: list[str] = []
     for index in base.names.indexes():
         own = [n for n, source in enumerate(index.sources) if source.label.casefold() in rare]

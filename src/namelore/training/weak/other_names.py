@@ -1,0 +1,66 @@
+"""General sentences that show a model which names are none of its labels.
+
+Where the training text has hardly any names but the labelled ones, nothing else shows that, and a model of
+drugs would call every company and city a drug.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from random import Random
+
+from namelore.core.document import Document, Entity
+from namelore.core.folder import BUNDLED
+from namelore.gazetteer.live import Gazetteer
+from namelore.models.registry import build_model
+from namelore.models.saving import read_model
+from namelore.pipeline.decode import DecodeOptions
+from namelore.pipeline.tagger import Tagger
+from namelore.training.gold import UNSURE
+from namelore.training.weak.rehearsal import general_sentences
+from namelore.training.weak.silver import outside
+
+_ENOUGH = 30
+"""With so many unlabelled names of one of the bundled model's labels, the text needs no more."""
+_AKIN = 0.2
+"""If that model gives one label to this share of a new label's names, its other names may be such too."""
+_MOST_CHARACTERS, _FEWEST_CHARACTERS = 300_000, 3_000
+"""Of the training text to look at, and of general sentences to add."""
+
+
+def other_names(documents: Sequence[Document], seed: int) -> list[Document]:
+    """Sentences without entities, in which whatever may be an entity of the documents' labels is unknown."""
+    data = read_model(BUNDLED).data
+    assert data
+    bundled = Tagger(
+        build_model(data.showing(data.metadata.channels.labels)), Gazetteer(), DecodeOptions("flat", 0.3)
+    )
+    chosen = _up_to(documents, _MOST_CHARACTERS, seed)
+    mentions, taken_for, unlabelled = Counter[str](), Counter[tuple[str, str]](), Counter[str]()
+    for document, found in zip(chosen, bundled.pipe(chosen), strict=True):
+        if not document.partial:
+            unlabelled.update(entity.label for entity in outside(document, found.entities))
+        label_ending_at = {entity.end: entity.label for entity in found.entities}
+        for entity in document.entities:
+            if entity.label != UNSURE:
+                mentions[entity.label] += 1
+                taken_for[entity.label, label_ending_at.get(entity.end, "")] += 1
+    akin = {kind for (label, kind), count in taken_for.items() if count >= _AKIN * mentions[label]}
+    lacking = {kind for kind in data.metadata.channels.shown if unlabelled[kind] < _ENOUGH} - akin
+
+    sentences = [
+        each for each in bundled.pipe(general_sentences()) if lacking & {e.label for e in each.entities}
+    ]
+    sentences = _up_to(sentences, max(sum(len(each.text) for each in chosen), _FEWEST_CHARACTERS), seed)
+    return [
+        Document(each.text, [Entity(e.start, e.end, "", UNSURE) for e in each.entities if e.label in akin])
+        for each in sentences
+    ]
+
+
+def _up_to(documents: Sequence[Document], characters: int, seed: int) -> list[Document]:
+    chosen = []
+    for document in Random(seed).sample(documents, len(documents)):
+        chosen.append(document)
+        if (characters := characters - len(document.text)) <= 0:
+            break
+    return chosen
