@@ -292,7 +292,8 @@ def cases_of_lists(model, documents, index, made, draw):
     listed = match(tokens, opens, policies)
     if not (new := added_matches(listed.matches, policies.new_label, policies.sizes)):
         return None
-    features = describe_new_labels(model, tokens, opens, listed, new)[1]
+    found = model.new_labels.score(tokens, opens, new.spans())
+    features = describe_new_labels(model.new_labels, tokens, opens, found, policies, new)
     labels = [policies.labels[number].partition(" ")[2] for number in new.labels]
     firsts = listed.first_listing(Spans(new.starts, new.ends, new.labels, features[:, 0]))
     strings = [

@@ -84,3 +84,13 @@ def test_a_match_that_is_turned_down_has_its_score_and_reason():
     assert swift.why["score_without_lists"] is None
     lenient = tagger.with_options(threshold=swift.score - 1e-4).tag(TEXTS[0]).entities
     assert swift.score in [each.score for each in lenient if each.text == "swift"]
+
+
+def test_a_trained_model_weighs_a_new_label_as_the_bundled_one_does(clinic_model):
+    tagger, own = with_names("SKILL", SKILLS.split()), with_names("SKILL", SKILLS.split(), model=clinic_model)
+    text = f"{TEXTS[0]} The patient took Aspirin twice a day."
+    skills, expected = (
+        [(e.start, e.score) for e in each.tag(text).entities if e.label == "SKILL"] for each in (own, tagger)
+    )
+    assert skills == expected and len(skills) == 2
+    assert ("Aspirin", "DRUG") in found(own, text)

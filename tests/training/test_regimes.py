@@ -1,16 +1,22 @@
 import logging
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import namelore
-from namelore import Document, Entity, NameloreError
+from namelore import Document, Entity, NameloreError, Tagger
+from namelore.decode.candidates import Calibration
 from namelore.features.matches import GRADES
 from namelore.features.vectors import vectors_of
+from namelore.models.registry import build_model
 from namelore.text.tokens import tokenise
 from namelore.training import fit, raw
+from namelore.training.calibration import calibrated_to_teacher
 from namelore.training.vectors import learn_vectors
 from namelore.training.weak import teacher_cache
+from namelore.training.weak.other_names import other_names
 
 SHORT = {"schedule": {"epochs": 8}}
 
@@ -143,7 +149,7 @@ def test_the_label_prior_never_tells_a_training_name_its_own_label(clinic, monke
     notes, twice = clinic(0).notes(100), Document("Oslo", [Entity(0, 4, "Oslo", "CITY")])
     tagger = namelore.train([twice, *notes, twice], config={"schedule": {"epochs": 1}})
     matches = seen[0].matches.take(seen[0].matches.starts < seen[0].train_end)
-    assert matches.starts.tolist() == [0, seen[0].train_end - 1]
+    assert matches.starts.tolist() == [seen[0].silver_end, seen[0].train_end - 1]
     assert matches.grades.max() < GRADES
     assert tagger.seen(["OSLO", "Bergen"]) == [True, False]
 
@@ -276,3 +282,36 @@ def test_one_huge_raw_text_is_cut_so_that_the_limits_hold(monkeypatch):
     monkeypatch.setattr(raw, "MOST_CHARACTERS", 50_000)
     pieces = raw.distinct_texts([Document("".join(f"line {number}\n" for number in range(40_000)))], 0)
     assert 20_000 < sum(map(len, pieces)) <= 50_000 and all(piece.startswith("line ") for piece in pieces)
+
+
+def test_a_model_of_text_without_other_names_leaves_people_and_places_alone():
+    tagger = namelore.train(Path(__file__).parents[2] / "examples" / "notes.jsonl")
+    found = tagger.tag("Pfizer hired Anna Weber in Boston, where she took ibuprofen for migraine.").entities
+    assert [(e.text, e.label) for e in found] == [("ibuprofen", "DRUG"), ("migraine", "CONDITION")]
+
+
+def test_general_sentences_never_teach_that_names_like_the_labelled_ones_are_none():
+    cities = ["Paris", "Madrid", "Sydney", "Lagos"]
+    labelled = [
+        Document(f"We flew to {city}.", [Entity(11, 11 + len(city), city, "CITY")]) for city in cities
+    ]
+    added = other_names(labelled * 60, 0)
+    unknown = {each.text[e.start : e.end] for each in added for e in each.entities}
+    assert {e.label for each in added for e in each.entities} == {""}
+    assert {"Denver", "Berlin"} <= unknown and unknown.isdisjoint({"Accenture", "Olaf Scholz"})
+    assert any("Olaf Scholz" in each.text for each in added)
+
+
+def test_a_student_takes_on_its_teachers_scores_and_tags_as_before(clinic, clinic_model):
+    student = namelore.load(clinic_model)
+    data, texts = student.model.data, [note.text for note in clinic(1).notes(300)]
+    modest = replace(data, metadata=replace(data.metadata, calibration=Calibration(0.1, 0.0)))
+    teacher = Tagger(build_model(modest), student.names, student.options)
+    calibrated = calibrated_to_teacher(student, teacher, texts[:200], None)
+    before, wanted, after = (
+        [entity for each in tagger.pipe(texts[200:]) for entity in each.entities]
+        for tagger in (student, teacher, calibrated)
+    )
+    assert [(e.start, e.text, e.label) for e in after] == [(e.start, e.text, e.label) for e in before]
+    means = [np.mean([entity.score for entity in own]) for own in (before, wanted, after)]
+    assert means[0] - means[1] > 0.2 and abs(means[2] - means[1]) < 0.03

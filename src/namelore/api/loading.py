@@ -72,7 +72,7 @@ def load(
         saved.ranker,
     )
     _check_labels(labels, tagger)
-    weighs_new_labels = bool(tagger.model and tagger.model.new_labels)
+    weighs_new_labels = bool(tagger.model and tagger.model.metadata.variants)
     announce((source for index in added for source in index.sources), tagger.channels, weighs_new_labels)
     return tagger
 

@@ -41,6 +41,9 @@ class Calibration:
     def __call__(self, probabilities: Floats) -> Floats:
         return _calibrate(probabilities, self.slope, self.shift)
 
+    def then(self, other: "Calibration") -> "Calibration":
+        return Calibration(other.slope * self.slope, other.slope * self.shift + other.shift)
+
 
 @kernel
 def platt(probability: float, slope: float, shift: float) -> float:

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from namelore.core.kernels import Array, Flags, Floats, Ints
+from namelore.core.kernels import Array, Flags, Ints
 from namelore.decode.candidates import Calibration, Candidates
 from namelore.decode.spans import Overlap
 from namelore.features.channels import Channels
@@ -21,7 +19,7 @@ from namelore.rescoring.list_profile import WordKnowledge
 from namelore.rescoring.new_labels import NewLabelWeigher, new_label_weights_in
 from namelore.rescoring.rescorer import rescorer_in
 from namelore.text.characters import RULES_VERSION
-from namelore.text.tokens import PARAGRAPH, Tokens
+from namelore.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -80,18 +78,17 @@ class Model(ABC):
 
     @cached_property
     def new_labels(self) -> NewLabelWeigher | None:
-        """What weighs lists under labels that it does not output. Without that, they are looked up."""
+        """What weighs lists under labels that it does not output, if it has learnt to."""
         weights, rescorer = new_label_weights_in(self.data.arrays), self.rescorer
         if not (weights and rescorer and self.subwords):
             return None
 
-        def score_alone(names: Tokens) -> Floats:
-            opens, asked = names.gaps == PARAGRAPH, np.c_[names.text_firsts[:-1], names.text_firsts[1:]]
-            found = self.score(names, opens, self.label_prior.match(names, opens), asked)
-            return rescorer.calibrated(found).of_spans(asked)
+        def score(tokens: Tokens, opens_sentence: Flags, asked: Ints) -> Candidates:
+            matches = self.label_prior.match(tokens, opens_sentence)
+            return rescorer.calibrated(self.score(tokens, opens_sentence, matches, asked))
 
         knowledge = WordKnowledge(self.subwords, rescorer.frequencies, weights.probes)
-        return NewLabelWeigher(weights, knowledge, score_alone)
+        return NewLabelWeigher(weights, knowledge, score)
 
     @abstractmethod
     def score(self, tokens: Tokens, opens_sentence: Flags, matches: MatchFeatures, asked: Ints) -> Candidates:

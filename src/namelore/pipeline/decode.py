@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from namelore.core.kernels import Floats, Ints, kernel, ranges
+from namelore.core.kernels import Floats, Ints, kernel
 from namelore.decode.candidates import Calibration, Candidates
 from namelore.decode.spans import Overlap, Spans, join_spans, select, span_codes
 from namelore.pipeline.match import ListMatches
 from namelore.pipeline.patterns import LabelPattern, match_patterns
 from namelore.pipeline.policies import Match
-from namelore.text.languages import PERSON_LABELS
 from namelore.text.tokens import Tokens
 
 
@@ -40,9 +39,6 @@ def decode(
     proposals = [_looked_up(listed, options)] if listed.policies.has_lookup else []
     if len(candidates.spans):
         proposals.append(_likeliest(candidates, calibration, options.threshold))
-        is_unweighed = len(proposals) > 1 and listed.scores is None
-        if is_unweighed and options.overlap == "flat" and listed.policies.knows_variants:
-            proposals[0] = _outside_people(proposals[0], proposals[1], listed)
     if options.patterns:
         proposals.insert(0, match_patterns(tokens, options.patterns, listed.policies.labels))
     spans = without_blocked(join_spans(proposals), listed)
@@ -85,14 +81,6 @@ def _looked_up(listed: ListMatches, options: DecodeOptions) -> Spans:
         which = which[np.lexsort(ranks)]
     labels = policies.listed_label[matches.sources[which]]
     return Spans(matches.starts[which], matches.ends[which], labels, listed.scores_of(which))
-
-
-def _outside_people(looked_up: Spans, found: Spans, listed: ListMatches) -> Spans:
-    """Less the single words inside a person's name that the model found: `Ruby` in "Ruby Lancaster"."""
-    is_person = listed.policies.labels_among(PERSON_LABELS)
-    people = found.take(is_person[found.labels] & (found.ends - found.starts > 1))
-    is_inside = np.isin(looked_up.starts, ranges(people.starts, people.ends)) & ~is_person[looked_up.labels]
-    return looked_up.take(~is_inside | (looked_up.ends - looked_up.starts > 1) | listed.is_always(looked_up))
 
 
 def _likeliest(candidates: Candidates, calibration: Calibration, threshold: float) -> Spans:

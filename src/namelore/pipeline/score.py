@@ -8,10 +8,12 @@ from namelore.decode.spans import NO_SPANS, span_codes
 from namelore.features.matches import MatchFeatures, grade, merge, ungraded
 from namelore.gazetteer.sampling import sample_names
 from namelore.models.base import Model
+from namelore.models.bundled import bundled_weigher
 from namelore.pipeline.match import ListMatches
+from namelore.pipeline.policies import ListPolicies
 from namelore.rescoring.added_names import AddedMatches, added_matches
 from namelore.rescoring.list_profile import SAMPLE, Profile
-from namelore.rescoring.new_labels import describe_matches
+from namelore.rescoring.new_labels import NewLabelWeigher, describe_matches
 from namelore.text.tokens import LOWER, Tokens
 
 NO_CANDIDATES = Candidates(NO_SPANS, np.empty((0, 1), np.float32))
@@ -47,16 +49,26 @@ def score_spans(
 def score(
     model: Model | None, tokens: Tokens, opens_sentence: Flags, listed: ListMatches
 ) -> tuple[Candidates, ListMatches]:
-    """The candidates, and the matches with the scores of any under new labels that the model weighs."""
+    """The candidates, and the matches with the scores of any under new labels.
+
+    Those are weighed by the model if it has learnt to, and else by the bundled one. Lookup and models of
+    format 1 leave them unweighed.
+    """
     matches, policies, _ = listed
-    weigher = model.new_labels if model and policies.checks_words.any() else None
-    if not (model and weigher):
+    if not (model and policies.knows_variants and policies.checks_words.any()):
         return score_spans(model, tokens, opens_sentence, listed), listed
     new = added_matches(matches, policies.new_label, policies.sizes)
     scores = np.ones(len(matches.starts), np.float32)
     if not new:
         return score_spans(model, tokens, opens_sentence, listed), listed._replace(scores=scores)
-    candidates, features = describe_new_labels(model, tokens, opens_sentence, listed, new)
+    if model.new_labels and model.rescorer:  # One run of the network serves both.
+        first, added = _first_pass(model, tokens, opens_sentence, listed, new.spans())
+        weigher, found = model.new_labels, model.rescorer.calibrated(first)
+        candidates = _second_pass(model, tokens, opens_sentence, first, added)
+    else:
+        weigher, candidates = bundled_weigher(), score_spans(model, tokens, opens_sentence, listed)
+        found = weigher.score(tokens, opens_sentence, new.spans())
+    features = describe_new_labels(weigher, tokens, opens_sentence, found, policies, new)
     own = np.flatnonzero(policies.checks_words[matches.sources])
     codes = span_codes(matches.starts[own], matches.ends[own]) * len(policies.labels)
     rows = np.unique(codes + policies.new_label[matches.sources[own]], return_inverse=True)[1]
@@ -65,11 +77,14 @@ def score(
 
 
 def describe_new_labels(
-    model: Model, tokens: Tokens, opens_sentence: Flags, listed: ListMatches, new: AddedMatches
-) -> tuple[Candidates, Floats]:
-    """The candidates, and the features of the `new` matches, from one run of a model that weighs those."""
-    weigher, rescorer, policies = model.new_labels, model.rescorer, listed.policies
-    assert weigher and rescorer
+    weigher: NewLabelWeigher,
+    tokens: Tokens,
+    opens_sentence: Flags,
+    found: Candidates,
+    policies: ListPolicies,
+    new: AddedMatches,
+) -> Floats:
+    """The features of the `new` matches, which are among the candidates that the weigher's model `found`."""
 
     def profile(label: int) -> Profile:
         if label not in policies.profiles:
@@ -77,11 +92,7 @@ def describe_new_labels(
             policies.profiles[label] = weigher.profile(sample)
         return policies.profiles[label]
 
-    found, added = _first_pass(model, tokens, opens_sentence, listed, new.spans())
-    features = describe_matches(
-        tokens, opens_sentence, rescorer.calibrated(found), new, profile, weigher.knowledge
-    )
-    return _second_pass(model, tokens, opens_sentence, found, added), features
+    return describe_matches(tokens, opens_sentence, found, new, profile, weigher.knowledge)
 
 
 def _first_pass(

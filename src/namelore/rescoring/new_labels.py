@@ -59,15 +59,20 @@ class NewLabelWeights(NamedTuple):
 
 class NewLabelWeigher:
     def __init__(
-        self, weights: NewLabelWeights, knowledge: WordKnowledge, score_alone: Callable[[Tokens], Floats]
+        self,
+        weights: NewLabelWeights,
+        knowledge: WordKnowledge,
+        score: Callable[[Tokens, Flags, Ints], Candidates],
     ) -> None:
-        """`score_alone` gives the model's probabilities for each of some texts as a name."""
-        self.weights, self.knowledge, self._score_alone = weights, knowledge, score_alone
+        """`score(tokens, opens_sentence, asked)` gives the model's calibrated candidates, without lists."""
+        self.weights, self.knowledge, self.score = weights, knowledge, score
         self.profile = lru_cache(64)(self._profile)  # Most edits leave most samples as they were.
 
     def _profile(self, sample: Sample) -> Profile:
         names = tokenise([" ".join(name.split()) for name in sample.names])
-        return profile_of(names, self._score_alone(names), sample.size, self.knowledge)
+        whole = np.c_[names.text_firsts[:-1], names.text_firsts[1:]]
+        alone = self.score(names, names.gaps == PARAGRAPH, whole).of_spans(whole)
+        return profile_of(names, alone, sample.size, self.knowledge)
 
     def probabilities(self, added: AddedMatches, features: Floats) -> Floats:
         """That each match is a name of its label, if no longer match around it is."""

@@ -1,7 +1,8 @@
 """Making a model's scores probabilities, and choosing its threshold."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ import numpy as np
 from namelore.core.kernels import Array, Flags, Floats, offsets_of
 from namelore.decode.candidates import Calibration, Candidates, join_candidates
 from namelore.gazetteer.live import Gazetteer
+from namelore.models.registry import build_model
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.match import match
 from namelore.pipeline.policies import ListPolicies
 from namelore.pipeline.prediction import choose_spans
+from namelore.pipeline.tagger import Tagger
 from namelore.training.dataset import Dataset
 from namelore.training.gold import label_of
 from namelore.training.logistic import fit_logistic
@@ -85,6 +88,39 @@ def calibrate_candidates(dataset: Dataset, predict: Callable[[int, int], Candida
     return _fit_calibration(np.asarray(scores), np.asarray(right)) if len(scores) else None
 
 
+def calibrated_to_teacher(
+    student: Tagger, teacher: Tagger, texts: Sequence[str], precision: float | None
+) -> Tagger:
+    """The student, with scores that agree on average with its teacher's on texts that it has not learnt from.
+
+    Text that was held out cannot calibrate a student, who knows its names through the teacher. The student
+    tags as before, unless a `precision` is wanted: then it has that precision by the teacher's scores.
+    """
+    assert student.model
+    found = student.with_options(threshold=_LOWEST).predict(texts).spans
+    if not len(found.starts):
+        return student
+    found = found.take(np.argsort(-found.scores, kind="stable"))
+    known = teacher.with_options(threshold=_LOWEST, overlap="all").predict(texts).spans
+    scores = dict(
+        zip(zip(*(column.tolist() for column in known[:3]), strict=True), known.scores, strict=True)
+    )
+    right = np.array(
+        [scores.get(span, 0) for span in zip(*(column.tolist() for column in found[:3]), strict=True)]
+    )
+    change, data = _fit_calibration(found.scores, right), student.model.data
+    hits, threshold = np.cumsum(right), np.array([student.threshold], np.float32)
+    if precision:
+        threshold = found.scores[[_last_for_precision(hits, int(hits[-1]), precision)]]
+    metadata = replace(
+        data.metadata,
+        calibration=data.metadata.calibration.then(change),
+        threshold=float(change(threshold)[0]),
+    )
+    options = replace(student.options, threshold=metadata.threshold)
+    return Tagger(build_model(replace(data, metadata=metadata)), student.names, options)
+
+
 def _outcomes(
     dataset: Dataset, predict: Callable[[int, int], Candidates]
 ) -> Callable[[Calibration, float], tuple[Floats, Flags]]:
@@ -119,8 +155,8 @@ def _last_for_precision(hits: Array, total: int, wanted: float) -> int:
     return fewest + int(np.flatnonzero(precisions >= min(wanted, precisions.max()))[-1])
 
 
-def _fit_calibration(scores: Array, right: Flags) -> Calibration:
-    """Logistic regression on the log-odds, regularised towards no change."""
+def _fit_calibration(scores: Array, right: Array) -> Calibration:
+    """Logistic regression on the log-odds, regularised towards no change. `right` may hold probabilities."""
     inputs, hits = np.log(scores / (1.000001 - scores.astype(np.float64)))[:, None], right.astype(np.float64)
     slope, shift = fit_logistic(inputs, hits, 1 - hits, _PULL_TO_IDENTITY, np.array([1.0, 0.0])).tolist()
     return Calibration(round(max(slope, 0.1), 4), round(shift, 4))

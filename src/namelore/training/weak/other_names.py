@@ -9,18 +9,17 @@ from collections.abc import Sequence
 from random import Random
 
 from namelore.core.document import Document, Entity
-from namelore.core.folder import BUNDLED
 from namelore.gazetteer.live import Gazetteer
-from namelore.models.registry import build_model
-from namelore.models.saving import read_model
+from namelore.models.bundled import bundled_model
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.tagger import Tagger
 from namelore.training.gold import UNSURE
 from namelore.training.weak.rehearsal import general_sentences
 from namelore.training.weak.silver import outside
 
+_PROPER_NAMES = ("PER", "ORG", "LOC")
 _ENOUGH = 30
-"""With so many unlabelled names of one of the bundled model's labels, the text needs no more."""
+"""Text in which the bundled model finds so many unlabelled names of one of those kinds needs no more."""
 _AKIN = 0.2
 """If that model gives one label to this share of a new label's names, its other names may be such too."""
 _MOST_CHARACTERS, _FEWEST_CHARACTERS = 300_000, 3_000
@@ -29,11 +28,9 @@ _MOST_CHARACTERS, _FEWEST_CHARACTERS = 300_000, 3_000
 
 def other_names(documents: Sequence[Document], seed: int) -> list[Document]:
     """Sentences without entities, in which whatever may be an entity of the documents' labels is unknown."""
-    data = read_model(BUNDLED).data
-    assert data
-    bundled = Tagger(
-        build_model(data.showing(data.metadata.channels.labels)), Gazetteer(), DecodeOptions("flat", 0.3)
-    )
+    if 2 * sum(document.partial for document in documents) > len(documents):
+        return []  # Such text cannot tell which names it lacks, and `align` presumes some words to be none.
+    bundled = Tagger(bundled_model(), Gazetteer(), DecodeOptions("flat", 0.3))
     chosen = _up_to(documents, _MOST_CHARACTERS, seed)
     mentions, taken_for, unlabelled = Counter[str](), Counter[tuple[str, str]](), Counter[str]()
     for document, found in zip(chosen, bundled.pipe(chosen), strict=True):
@@ -45,7 +42,7 @@ def other_names(documents: Sequence[Document], seed: int) -> list[Document]:
                 mentions[entity.label] += 1
                 taken_for[entity.label, label_ending_at.get(entity.end, "")] += 1
     akin = {kind for (label, kind), count in taken_for.items() if count >= _AKIN * mentions[label]}
-    lacking = {kind for kind in data.metadata.channels.shown if unlabelled[kind] < _ENOUGH} - akin
+    lacking = {kind for kind in _PROPER_NAMES if unlabelled[kind] < _ENOUGH} - akin
 
     sentences = [
         each for each in bundled.pipe(general_sentences()) if lacking & {e.label for e in each.entities}

@@ -5,23 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from namelore.core.folder import BUNDLED
 from namelore.core.kernels import Flags, Floats, Ints
 from namelore.core.progress import counted
-from namelore.decode.spans import Spans, span_codes
-from namelore.models.registry import build_model
-from namelore.models.saving import read_model
-from namelore.pipeline.match import match
+from namelore.decode.spans import Spans, join_spans, span_codes
+from namelore.models.bundled import bundled_weigher
 from namelore.pipeline.policies import ListPolicies
+from namelore.pipeline.prediction import Prediction
 from namelore.pipeline.score import describe_new_labels
 from namelore.pipeline.tagger import Tagger, batched
 from namelore.rescoring.added_names import AddedMatches, added_matches
 
 _LEAST_FOUND = 0.03
+_NO_MATCHES = AddedMatches._make(np.empty(0, kind) for kind in (int, int, int, bool, bool, int))
 
 
 class Proposals(NamedTuple):
-    """One for each span and label, in order of start, end and label. They may overlap."""
+    """One for each span and label, in order of start and end. They may overlap."""
 
     starts: Ints
     ends: Ints
@@ -41,68 +40,59 @@ class Proposals(NamedTuple):
 class Proposer:
     def __init__(self, lookup: Tagger, labels: Sequence[str]) -> None:
         """`lookup` has the lists, of which none is `always`. Proposals have places in `labels`."""
-        data = read_model(BUNDLED).data
-        assert data
         self._lookup, self._labels = lookup.with_options(match="variants"), [*map(str.casefold, labels)]
-        self._weigher = build_model(data.showing(()))
-        self._policies = ListPolicies(lookup.names.snapshot(), self._weigher.metadata.channels, "variants")
-        is_new = self._policies.checks_words
-        self._label_of = np.where(is_new, self._places(self._policies.labels)[self._policies.new_label], -1)
-        """For each source."""
-        self._policy_label = np.full(len(labels), -1)
-        """For each label, its place among the policies' labels, or -1 if it has no list."""
-        self._policy_label[self._label_of[is_new]] = self._policies.new_label[is_new]
-        self.sizes = np.bincount(self._label_of[is_new], self._policies.sizes[is_new], len(labels))
-        """For each label, the number of its entries."""
+        self._policies = policies = ListPolicies(lookup.names.snapshot(), lookup.channels, "variants")
+        self._place_of = self._places(policies.labels)
+        """For each label of the lists. Within this class, labels are numbered as the lists' are."""
+        lists = policies.new_label >= 0
+        self.sizes = np.bincount(
+            self._place_of[policies.new_label[lists]], policies.sizes[lists], len(labels)
+        )
+        """For each of `labels`, the number of its entries."""
 
     def __call__(self, texts: Sequence[str], model: Tagger | None = None) -> Proposals:
         """Every match, and whatever `model` finds. Tokens are counted from the first text."""
         parts, first = [], 0
         for batch in batched(counted(texts, "Labelling raw text")):
-            part, count = self._of_batch(batch, model)
+            lookup = self._lookup.predict(batch)
+            part = self._of_batch(lookup, self._findings(model, batch) if model else join_spans([]))
             parts.append(part._replace(starts=part.starts + first, ends=part.ends + first))
-            first += count
+            first += len(lookup.tokens.keys)
         return Proposals(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _places(self, labels: Sequence[str]) -> Ints:
-        places = {label: place for place, label in enumerate(self._labels)}
-        return np.array([places.get(label.casefold(), -1) for label in labels])
-
-    def _of_batch(self, texts: Sequence[str], model: Tagger | None) -> tuple[Proposals, int]:
-        """The proposals, and the number of tokens."""
-        _, tokens, opens_sentence, by_lookup, _, looked_up, _ = self._lookup.predict(texts)
-        listed, count = match(tokens, opens_sentence, self._policies), len(self._labels)
-        matches = added_matches(listed.matches, self._label_of, self._policies.sizes)
-        matches = matches or AddedMatches(*np.empty((len(AddedMatches._fields), 0), np.int64))
-        found = self._findings(model, texts) if model else looked_up.take(slice(0))
-        looked_up = looked_up._replace(labels=self._places(by_lookup.policies.labels)[looked_up.labels])
-
-        def coded(spans: Spans | AddedMatches) -> Ints:
-            return span_codes(spans.starts, spans.ends) * count + spans.labels
-
-        codes, firsts = np.unique(np.r_[coded(matches), coded(found)], return_index=True)
-        starts, ends, labels = np.hstack([matches[:3], found[:3]]).take(firsts, 1)
-        is_listed, probabilities = firsts < len(matches.starts), np.zeros(len(codes), np.float32)
-        probabilities[codes.searchsorted(coded(found))] = found.scores
-        same_case, is_variant = np.ones(len(codes), np.bool_), np.zeros(len(codes), np.bool_)
-        same_case[is_listed], is_variant[is_listed] = matches.same_case, matches.is_variant
-
-        fit, sizes = np.zeros(len(codes), np.float32), self.sizes[labels].astype(np.int64)
-        if len(codes):
-            new = AddedMatches(starts, ends, self._policy_label[labels], same_case, is_variant, sizes)
-            _, features = describe_new_labels(self._weigher, tokens, opens_sentence, listed, new)
-            assert self._weigher.new_labels
-            fit = self._weigher.new_labels.probabilities(new, features)
-        is_looked_up = np.isin(codes, coded(looked_up))
-        return Proposals(starts, ends, labels, is_listed, is_looked_up, fit, probabilities), len(tokens.keys)
+        return np.array([self._labels.index(label.casefold()) for label in labels], np.int64)
 
     def _findings(self, model: Tagger, texts: Sequence[str]) -> Spans:
+        """Of the labels that have a list."""
         spans, probabilities = model.predict(texts).candidates
-        rows, labels = np.nonzero(probabilities >= _LEAST_FOUND)
-        found = Spans(
-            spans[rows, 0],
-            spans[rows, 1],
-            self._places(model.channels.labels)[labels],
-            probabilities[rows, labels],
+        columns = self._places(model.channels.labels).argsort()[self._place_of]
+        rows, labels = np.nonzero(probabilities[:, columns] >= _LEAST_FOUND)
+        return Spans(spans[rows, 0], spans[rows, 1], labels, probabilities[rows, columns[labels]])
+
+    def _of_batch(self, lookup: Prediction, found: Spans) -> Proposals:
+        tokens, opens_sentence, policies = lookup.tokens, lookup.opens_sentence, self._policies
+        matches = added_matches(lookup.listed.matches, policies.new_label, policies.sizes) or _NO_MATCHES
+
+        def coded(spans: Spans | AddedMatches) -> Ints:
+            return span_codes(spans.starts, spans.ends) * len(policies.labels) + spans.labels
+
+        # What the model finds is weighed as if a list had it, spelt as in the text.
+        count = len(found.starts)
+        as_listed = AddedMatches(
+            *found[:3], np.ones(count, np.bool_), np.zeros(count, np.bool_), 0 * found.labels
         )
-        return found.take(self._policy_label[found.labels] >= 0)
+        codes, firsts = np.unique(np.r_[coded(matches), coded(found)], return_index=True)
+        new = AddedMatches(
+            *(np.r_[own, other][firsts] for own, other in zip(matches, as_listed, strict=True))
+        )
+        fit, probabilities = np.zeros((2, len(codes)), np.float32)
+        probabilities[codes.searchsorted(coded(found))] = found.scores
+        if len(codes):
+            weigher = bundled_weigher()
+            scored = weigher.score(tokens, opens_sentence, new.spans())
+            features = describe_new_labels(weigher, tokens, opens_sentence, scored, policies, new)
+            fit = weigher.probabilities(new, features)
+        is_listed, is_looked_up = firsts < len(matches.starts), np.isin(codes, coded(lookup.spans))
+        labels = self._place_of[new.labels]
+        return Proposals(new.starts, new.ends, labels, is_listed, is_looked_up, fit, probabilities)

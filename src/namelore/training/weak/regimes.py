@@ -15,6 +15,7 @@ from namelore.harvest.mining import Mining
 from namelore.models.registry import DEFAULT, architecture
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.tagger import Tagger
+from namelore.training.calibration import calibrated_to_teacher
 from namelore.training.fit import fit, interim
 from namelore.training.inputs import TrainingData, TrainOptions
 from namelore.training.raw import sample
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 FEW_LABELS = 400_000
 """Below this many labelled characters, raw text serves better for self-training than for mining."""
 SILVER_CHARACTERS = 10_000_000
+_ONE_ASIDE_IN = 25
 _WITHOUT_MEMORISING = {"noise": {"hide_memory": 1.0, "edit": 0.0, "forget": 8.0}}
 """For a model that must recognise a name by its spelling and context, not from memory."""
 
@@ -71,13 +73,24 @@ def train_model(
     rounds = usual if use.rounds is None else use.rounds
     if (options.config.get("matches", arch.reads_matches) and not rounds) if use.mine is None else use.mine:
         data = with_mined(data, options, raw, use.mining, reads_words)
-    texts = sample(raw, SILVER_CHARACTERS, options.seed) if rounds else []
+    if rounds:
+        return _self_trained(data, options, sample(raw, SILVER_CHARACTERS, options.seed), rounds)
+    return fit(data, options)
+
+
+def _self_trained(data: TrainingData, options: TrainOptions, texts: Sequence[str], rounds: int) -> Tagger:
+    """Without dev text, some raw text is set aside to calibrate on."""
+    is_aside = not data.dev and len(texts) >= _ONE_ASIDE_IN
+    aside = texts[::_ONE_ASIDE_IN] if is_aside else []
+    texts = [text for number, text in enumerate(texts) if not is_aside or number % _ONE_ASIDE_IN]
+    teachers = []
     for number in range(rounds):
         log.info("Self-training, round %d of %d", number + 1, rounds)
         # Each model has its own seed, so that it does not just make its teacher's mistakes again.
-        teacher = fit(data, replace(interim(options), seed=options.seed + rounds - number))
-        data = replace(data, silver=silver.by_model(teacher, texts))
-    return fit(data, options)
+        teachers.append(fit(data, replace(interim(options), seed=options.seed + rounds - number)))
+        data = replace(data, silver=silver.by_model(teachers[-1], texts))
+    student = fit(data, options)
+    return calibrated_to_teacher(student, teachers[0], aside, options.precision) if aside else student
 
 
 def _from_teacher(data: TrainingData, options: TrainOptions, base: Tagger | None) -> Tagger:
@@ -120,4 +133,6 @@ def lookup_tagger(indexes: Sequence[Index], labels: Sequence[str]) -> Tagger:
 
 
 def _as_plain_list(source: Source) -> Source:
-    return replace(source, channel=None, policy="never" if source.policy == "never" else "evidence")
+    """An emptied list becomes a block, so that the tagger does not have its label."""
+    is_block = source.policy == "never" or not source.count
+    return replace(source, channel=None, policy="never" if is_block else "evidence")

@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from namelore.core.errors import NameloreError
-from namelore.core.folder import BUNDLED
 from namelore.core.kernels import Array, Floats, Ints, offsets_of, ranges
 from namelore.core.settings import Count, Rate, configure
 from namelore.decode.candidates import Candidates
@@ -21,6 +20,7 @@ from namelore.features.layout import describe_layout
 from namelore.features.subwords import VECTOR_WIDTH
 from namelore.features.vectors import vectors_of
 from namelore.features.word_frequencies import count_frequencies, highest
+from namelore.models.bundled import bundled_model
 from namelore.models.fast.indexing import (
     GATE_BIAS,
     discount_unproposed,
@@ -39,7 +39,6 @@ from namelore.models.fast.training.layout import RECASINGS, LayoutAugmentation, 
 from namelore.models.fast.training.network import FastNetwork
 from namelore.models.fast.training.second_pass import SecondPass
 from namelore.models.fast.training.warm_start import inherit
-from namelore.models.saving import read_model
 from namelore.rescoring.rescorer import Rescorer, general_rescorer
 from namelore.training.augmentation import Augmentation, Batch
 from namelore.training.dataset import Dataset
@@ -158,8 +157,7 @@ def _with_default_dropout(shape: FastShape) -> FastShape:
 
 def _pretrained(options: TrainOptions, shape: FastShape) -> FastModel | None:
     """The bundled model, unless it is not wanted or the configuration asks for a network of other sizes."""
-    data = read_model(BUNDLED).data if options.pretrained else None
-    model = FastModel(data) if data else None
+    model = cast(FastModel, bundled_model()) if options.pretrained else None
     if model and _with_default_dropout(model.config.network) != _with_default_dropout(shape):
         log.warning("The configuration changes the sizes of [network], so training begins from nothing")
         return None
