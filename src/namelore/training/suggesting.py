@@ -16,7 +16,7 @@ from namelore.pipeline.prediction import Prediction
 from namelore.pipeline.tagger import Tagger, batched
 from namelore.text.tokens import GLUED, tokenise
 
-VARIETY = 0.05
+VARIETY = 0.25
 """What a token weighs if the model has no doubt about it. In a span of probability 0.5 it weighs 1 more."""
 NAMED = 0.2
 """What a token weighs more in an entity or a list match."""
