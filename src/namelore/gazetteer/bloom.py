@@ -6,7 +6,7 @@ from namelore.core.kernels import Array, Ints, Key, inner_kernel, kernel, prefet
 
 PREFIX_BITS, NAME_BITS = 0, 4
 """Each byte of the Bloom filter has four bits for prefixes of names, then four for whole names."""
-AHEAD = 8
+AHEAD = 24
 """A matcher prefetches what it will read so many tokens, or hits, later."""
 
 

@@ -33,7 +33,7 @@ from namelore.text.tokens import PARAGRAPH, Tokens
 
 WINDOW = 4096
 """Tokens that go through the network at once. Fewer cost more calls, and more outgrow the cache."""
-WORDS_AHEAD = 16384
+WORDS_AHEAD = 30_000
 """Tokens whose new words are encoded at once, so that the word encoder seldom displaces the token encoder."""
 PROPOSAL_FLOOR = 0.02
 GATE_FLOOR = -2.5
