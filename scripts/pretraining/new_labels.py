@@ -24,12 +24,12 @@ from namelore.gazetteer.live import Gazetteer
 from namelore.models.fast.model import FastModel
 from namelore.pipeline.match import match
 from namelore.pipeline.policies import ListPolicies
-from namelore.pipeline.score import describe_new_labels
+from namelore.pipeline.score import profiles_of
 from namelore.pipeline.tagger import Tagger
 from namelore.rescoring.added_names import added_matches
 from namelore.rescoring.adjustment import Evidence
 from namelore.rescoring.list_profile import word_vectors
-from namelore.rescoring.new_labels import FEATURES, SAME_CASE, SIMILARITIES, NewLabelWeights
+from namelore.rescoring.new_labels import FEATURES, SAME_CASE, SIMILARITIES, NewLabelWeights, describe_matches
 from namelore.text.sentences import sentence_starts
 from namelore.text.tokens import LOWER, PARAGRAPH, tokenise
 from namelore.training.gold import align
@@ -292,8 +292,9 @@ def cases_of_lists(model, documents, index, made, draw):
     listed = match(tokens, opens, policies)
     if not (new := added_matches(listed.matches, policies.new_label, policies.sizes)):
         return None
-    found = model.new_labels.score(tokens, opens, new.spans())
-    features = describe_new_labels(model.new_labels, tokens, opens, found, policies, new)
+    weigher = model.new_labels
+    found = weigher.score(tokens, opens, new.spans())
+    features = describe_matches(tokens, opens, found, new, profiles_of(policies, weigher), weigher.knowledge)
     labels = [policies.labels[number].partition(" ")[2] for number in new.labels]
     firsts = listed.first_listing(Spans(new.starts, new.ends, new.labels, features[:, 0]))
     strings = [

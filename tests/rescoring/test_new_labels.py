@@ -94,3 +94,16 @@ def test_a_trained_model_weighs_a_new_label_as_the_bundled_one_does(clinic_model
     )
     assert skills == expected and len(skills) == 2
     assert ("Aspirin", "DRUG") in found(own, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("If the build fails, ask Julia.", "PER"),
+        ("Ruby said that she would call.", "PER"),
+        ("The solver is written in Julia.", "SKILL"),
+        ("Experience with Ruby is a plus.", "SKILL"),
+    ],
+)
+def test_a_word_that_is_also_a_first_name_goes_by_its_context(text, label):
+    assert [own for _, own in found(with_names("SKILL", SKILLS.split()), text)] == [label]

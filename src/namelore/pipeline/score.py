@@ -1,8 +1,10 @@
 """The scoring stage: show the model the tokens and their matches, and get candidate spans back."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from namelore.core.kernels import Flags, Floats, Ints
+from namelore.core.kernels import Flags, Ints
 from namelore.decode.candidates import Candidates
 from namelore.decode.spans import NO_SPANS, span_codes
 from namelore.features.matches import MatchFeatures, grade, merge, ungraded
@@ -13,7 +15,7 @@ from namelore.pipeline.match import ListMatches
 from namelore.pipeline.policies import ListPolicies
 from namelore.rescoring.added_names import AddedMatches, added_matches
 from namelore.rescoring.list_profile import SAMPLE, Profile
-from namelore.rescoring.new_labels import NewLabelWeigher, describe_matches
+from namelore.rescoring.new_labels import NewLabelWeigher
 from namelore.text.tokens import LOWER, Tokens
 
 NO_CANDIDATES = Candidates(NO_SPANS, np.empty((0, 1), np.float32))
@@ -68,23 +70,16 @@ def score(
     else:
         weigher, candidates = bundled_weigher(), score_spans(model, tokens, opens_sentence, listed)
         found = weigher.score(tokens, opens_sentence, new.spans())
-    features = describe_new_labels(weigher, tokens, opens_sentence, found, policies, new)
+    probabilities = weigher.probabilities(tokens, opens_sentence, found, new, profiles_of(policies, weigher))
     own = np.flatnonzero(policies.checks_words[matches.sources])
     codes = span_codes(matches.starts[own], matches.ends[own]) * len(policies.labels)
     rows = np.unique(codes + policies.new_label[matches.sources[own]], return_inverse=True)[1]
-    scores[own] = weigher.probabilities(new, features)[rows]
+    scores[own] = probabilities[rows]
     return candidates, listed._replace(scores=scores)
 
 
-def describe_new_labels(
-    weigher: NewLabelWeigher,
-    tokens: Tokens,
-    opens_sentence: Flags,
-    found: Candidates,
-    policies: ListPolicies,
-    new: AddedMatches,
-) -> Floats:
-    """The features of the `new` matches, which are among the candidates that the weigher's model `found`."""
+def profiles_of(policies: ListPolicies, weigher: NewLabelWeigher) -> Callable[[int], Profile]:
+    """A function that gives the profile of a new label's names, and keeps it with the policies."""
 
     def profile(label: int) -> Profile:
         if label not in policies.profiles:
@@ -92,7 +87,7 @@ def describe_new_labels(
             policies.profiles[label] = weigher.profile(sample)
         return policies.profiles[label]
 
-    return describe_matches(tokens, opens_sentence, found, new, profile, weigher.knowledge)
+    return profile
 
 
 def _first_pass(

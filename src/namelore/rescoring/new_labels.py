@@ -32,6 +32,7 @@ from namelore.rescoring.list_profile import (
     similarities,
     word_vectors,
 )
+from namelore.rescoring.namesakes import Score, namesake_probabilities
 from namelore.text.tokens import CASELESS, GLUED, LOWER, PARAGRAPH, TITLE, Tokens, run_keys, tokenise
 
 PREFIX = "new_labels."
@@ -58,13 +59,7 @@ class NewLabelWeights(NamedTuple):
 
 
 class NewLabelWeigher:
-    def __init__(
-        self,
-        weights: NewLabelWeights,
-        knowledge: WordKnowledge,
-        score: Callable[[Tokens, Flags, Ints], Candidates],
-    ) -> None:
-        """`score(tokens, opens_sentence, asked)` gives the model's calibrated candidates, without lists."""
+    def __init__(self, weights: NewLabelWeights, knowledge: WordKnowledge, score: Score) -> None:
         self.weights, self.knowledge, self.score = weights, knowledge, score
         self.profile = lru_cache(64)(self._profile)  # Most edits leave most samples as they were.
 
@@ -74,12 +69,27 @@ class NewLabelWeigher:
         alone = self.score(names, names.gaps == PARAGRAPH, whole).of_spans(whole)
         return profile_of(names, alone, sample.size, self.knowledge)
 
-    def probabilities(self, added: AddedMatches, features: Floats) -> Floats:
-        """That each match is a name of its label, if no longer match around it is."""
+    def probabilities(
+        self,
+        tokens: Tokens,
+        opens_sentence: Flags,
+        candidates: Candidates,
+        added: AddedMatches,
+        profile_of_label: Callable[[int], Profile],
+    ) -> Floats:
+        """That each match is a name of its label, if no longer match around it is. See `describe_matches`."""
+        features = describe_matches(
+            tokens, opens_sentence, candidates, added, profile_of_label, self.knowledge
+        )
         rows = np.arange(len(features))
         even = Candidates(added.spans(), np.full((len(rows), 1), 0.5, np.float32))
-        evidence = Evidence(even, rows, 0 * rows, features)
-        return adjust(evidence, Adjuster(*self.weights[1:])).probabilities[:, 0]
+        fits = adjust(Evidence(even, rows, 0 * rows, features), Adjuster(*self.weights[1:])).probabilities[
+            :, 0
+        ]
+        is_namesake = namesake_probabilities(
+            tokens, candidates, added, lambda label: profile_of_label(label).labels, self.score
+        )
+        return fits * (1 - is_namesake)
 
 
 def new_label_weights_in(arrays: Mapping[str, Array]) -> NewLabelWeights | None:

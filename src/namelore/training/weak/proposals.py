@@ -11,7 +11,7 @@ from namelore.decode.spans import Spans, join_spans, span_codes
 from namelore.models.bundled import bundled_weigher
 from namelore.pipeline.policies import ListPolicies
 from namelore.pipeline.prediction import Prediction
-from namelore.pipeline.score import describe_new_labels
+from namelore.pipeline.score import profiles_of
 from namelore.pipeline.tagger import Tagger, batched
 from namelore.rescoring.added_names import AddedMatches, added_matches
 
@@ -91,8 +91,7 @@ class Proposer:
         if len(codes):
             weigher = bundled_weigher()
             scored = weigher.score(tokens, opens_sentence, new.spans())
-            features = describe_new_labels(weigher, tokens, opens_sentence, scored, policies, new)
-            fit = weigher.probabilities(new, features)
+            fit = weigher.probabilities(tokens, opens_sentence, scored, new, profiles_of(policies, weigher))
         is_listed, is_looked_up = firsts < len(matches.starts), np.isin(codes, coded(lookup.spans))
         labels = self._place_of[new.labels]
         return Proposals(new.starts, new.ends, labels, is_listed, is_looked_up, fit, probabilities)
