@@ -97,7 +97,7 @@ def accuracy(given, corpus):
     gold = corpora.read(given.data, corpus, given.split)
     for with_lists in (True, False):
         rows = []
-        for seed in range(given.seeds if with_lists else 1):
+        for seed in range(given.seeds):
             folder, record = corpora.default_model(given.data, given.work, corpus, seed, with_lists)
             tagger = namelore.load(folder)
             report = namelore.evaluate(gold, tagger)
@@ -153,7 +153,7 @@ if __name__ == "__main__":
     options = corpora.parser(__doc__)
     options.add_argument("--corpus", action="append", choices=[*PEERS, "bundled"])
     options.add_argument("--only", choices=["accuracy", "speed"])
-    options.add_argument("--seeds", type=int, default=3, help="of the models with lists")
+    options.add_argument("--seeds", type=int, default=3, help="of each model")
     options.add_argument("--runs", type=int, default=3, help="of each speed")
     options.add_argument(
         "--peer-share", type=float, default=1, help="time spaCy on this share of the records"

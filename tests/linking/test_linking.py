@@ -236,3 +236,8 @@ def test_the_command_links_strings_and_a_column_alike_with_and_without_numba(nam
     assert [(r["sum"], r["ids"], r["link_score"]) for r in rows] == [
         ("1", "".join(e["ids"]), str(e.get("link_score", ""))) for e in plain
     ]
+
+
+@pytest.mark.parametrize("typed", ["Dyaton", "Deyton", "Dyton", "Dnayton"])
+def test_a_short_name_with_a_slip_in_its_first_letters_is_still_the_best_guess(names, typed):
+    assert namelore.load("lookup", names, link_threshold=0).link(typed).entities[0].ids == ["US2"]

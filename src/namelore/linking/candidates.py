@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from namelore.core.kernels import (
+    SEED,
     Array,
     Flags,
     Floats,
@@ -63,6 +64,7 @@ _MOST_INSIDE, _NEAREST, _ROWS_OF_TERM, _MOST_TOUCHED = 8, 25, 150, 4000
 _ROWS_AT_ONCE = 64
 _SHARES = (0.4, 0.2, 0.25, 0.15)
 """Of a word's weight, for each of its own terms."""
+_VOWELS = tuple(b"aeiou")
 AHEAD = 6
 """A row's name is prefetched so many rows before it is read, and its offset twice as many."""
 
@@ -217,6 +219,32 @@ def _prefetch_names(
         prefetch_row(names, offsets, rows[at], rows[at])
 
 
+@inner_kernel
+def _mistyped(records: Array, start: int, size: int, keys: Ints, buckets: Array, found: Ints) -> int:
+    """Fill `found` with the hashes among `keys` of the words that one slip near its start turns into this.
+
+    A word's beginnings and ending find the others. The slips are a letter too many, two letters swapped, and
+    a vowel that is wrong or left out. Returns how many there are.
+    """
+    count = 0
+    for place in range(start, start + 4):
+        before = np.int64(0)
+        for at in range(start, place):
+            before = joined(before, widen(records[at]), ls.BASE)
+        for slip in range(2 + 2 * len(_VOWELS)):
+            value, rest = before, place + 1
+            if slip == 1:
+                value = joined(value, widen(records[place + 1]), ls.BASE)
+                value, rest = joined(value, widen(records[place]), ls.BASE), place + 2
+            elif slip > 1:
+                value, rest = joined(value, _VOWELS[slip // 2 - 1], ls.BASE), place + slip % 2
+            for at in range(rest, start + size):
+                value = joined(value, widen(records[at]), ls.BASE)
+            found[count] = mix(SEED, value)
+            count += count + 1 < len(found) and find(keys, buckets, found[count]) >= 0
+    return count
+
+
 @kernel
 def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels) -> Ints:
     """Rows of (string, row, 0) for the names that share the most telling terms with each of some strings."""
@@ -250,6 +278,12 @@ def nearest_rows(queries: Queries, which: Ints, rows: Rows, general: WordLevels)
                 )
                 gains[probed] = 0.15 * weight
                 probed += 1
+            is_short = size <= 2 and 5 <= words[word, SIZE] <= 9
+            if is_short and find(table.word_keys, table.word_buckets, key) < 0:
+                vocabulary, slips = (table.word_keys, table.word_buckets), probes[probed : probed + 4]
+                more = _mistyped(records, words[word, START], words[word, SIZE], *vocabulary, slips)
+                gains[probed : probed + more] = 0.5 * weight
+                probed += more
             at = find(table.swap_keys, table.swap_buckets, key)
             for swap in range(at, min(at + 5, len(table.swap_keys)) if at >= 0 else at):
                 if table.swap_keys[swap] == key:
