@@ -1,7 +1,7 @@
 """Where `fast` spends its time, file to file on one core, and how near its encoder comes to the processor's peak.
 
 The stages are timed by wrapping their functions in a real run of `namelore tag`. The peak is the best rate of a
-large float32 matrix product, measured just before and after.
+large float32 matrix product, measured just before and after. An encoder in int8 can pass it.
 """
 
 import argparse
