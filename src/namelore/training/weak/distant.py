@@ -30,8 +30,8 @@ _LOOKUP_MARGIN = 0.3
 """How much better a name must fit another list that has it than the one under which lookup tags it."""
 _LEAST_MATCH = 0.4
 """A match that neither model gives this probability is no name there."""
-_VARIED = 30
-"""A label with fewer entries in use is taken for a closed set, such as units, which gains few names."""
+_VARIED = 100
+"""A label with fewer entries in use may be a closed set, such as units. Its matches are not extended."""
 _LONGER, _FURTHER, _DOUBTFUL = 0.6, 0.7, 0.25
 """By the model without lists: from the first a longer name takes the place of a match, from the second an
 unlisted name is taught, and from the third it is unknown.
