@@ -4,11 +4,12 @@ import re
 from collections import Counter
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import namelore
-from namelore import Document
+from namelore import Document, NameloreError
 from namelore.decode.spans import Spans
 from namelore.text.tokens import tokenise
 from namelore.training.weak.repeats import short_forms_of, uses_of
@@ -74,3 +75,10 @@ def test_a_closed_set_gains_no_names_and_a_name_in_two_lists_keeps_the_label_of_
         [[(e.text, e.label) for e in each.entities] for each in tagger.pipe(lines)] for tagger in taggers
     )
     assert sum(own != other for own, other in zip(trained, looked_up, strict=True)) < 5
+
+
+@pytest.mark.parametrize("text", ["Nothing is here.", "\u200b"])
+def test_raw_text_without_a_listed_name_is_refused(text, tmp_path):
+    (tmp_path / "skills.txt").write_text("Kotlin")
+    with pytest.raises(NameloreError, match="No listed name occurs in the raw text"):
+        namelore.train(raw=[Document(text)], names=f"SKILL={tmp_path / 'skills.txt'}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from namelore.core.document import Document, Entity
+from namelore.core.errors import NameloreError
 from namelore.core.kernels import Flags, Floats, Ints, offsets_of, ranges
 from namelore.decode.spans import Spans, join_spans, select
 from namelore.features.vectors import WordVectors
@@ -52,6 +53,11 @@ class ListLabeller:
     def cautiously(self, vectors: WordVectors, seed: int) -> list[Document]:
         """Safe matches are names, words that are unlike theirs are not, and the rest is unknown."""
         tokens, matches = self._tokens, self._propose(self._texts)
+        if not len(matches.starts):
+            raise NameloreError(
+                "No listed name occurs in the raw text, so there is nothing to learn from. "
+                "Check the lists against it with `namelore names audit`."
+            )
         strings = SameStrings(tokens, matches)
         is_tagged = _best_matches(matches, matches.is_listed)
         fit = strings.mean(matches.fit)
