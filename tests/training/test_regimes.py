@@ -315,3 +315,11 @@ def test_a_student_takes_on_its_teachers_scores_and_tags_as_before(clinic, clini
     assert [(e.start, e.text, e.label) for e in after] == [(e.start, e.text, e.label) for e in before]
     means = [np.mean([entity.score for entity in own]) for own in (before, wanted, after)]
     assert means[0] - means[1] > 0.2 and abs(means[2] - means[1]) < 0.03
+
+
+def test_after_self_training_only_the_precision_of_the_saved_threshold_is_reported(clinic, caplog):
+    caplog.set_level(logging.INFO, "namelore")
+    texts, config = unlabelled(clinic(5).notes(200)), {"raw": {"rounds": 1, "vectors": False}}
+    namelore.train(clinic(0).notes(300), raw=texts, arch="crf", precision=0.9, config=config)
+    said = [message for message in caplog.messages if "precision" in message]
+    assert len(said) == 1 and "give --dev to measure it" in said[0]

@@ -99,7 +99,9 @@ def calibrated_to_teacher(
     assert student.model
     found = student.with_options(threshold=_LOWEST).predict(texts).spans
     if not len(found.starts):
-        return student
+        if precision:
+            log.warning("The model finds too little in the raw text to estimate its precision")
+        return student.with_options(threshold=precision or student.threshold)
     found = found.take(np.argsort(-found.scores, kind="stable"))
     known = teacher.with_options(threshold=_LOWEST, overlap="all").predict(texts).spans
     scores = dict(
@@ -111,7 +113,13 @@ def calibrated_to_teacher(
     change, data = _fit_calibration(found.scores, right), student.model.data
     hits, threshold = np.cumsum(right), np.array([student.threshold], np.float32)
     if precision:
-        threshold = found.scores[[_last_for_precision(hits, int(hits[-1]), precision)]]
+        last = _last_for_precision(hits, int(hits[-1]), precision)
+        threshold = found.scores[[last]]
+        log.warning(
+            "The threshold gives precision %.3f by the first model's scores on raw text. "
+            "That is an estimate, and may be too high: give --dev to measure it",
+            hits[last] / (last + 1),
+        )
     metadata = replace(
         data.metadata,
         calibration=data.metadata.calibration.then(change),

@@ -89,8 +89,10 @@ def _self_trained(data: TrainingData, options: TrainOptions, texts: Sequence[str
         # Each model has its own seed, so that it does not just make its teacher's mistakes again.
         teachers.append(fit(data, replace(interim(options), seed=options.seed + rounds - number)))
         data = replace(data, silver=silver.by_model(teachers[-1], texts))
-    student = fit(data, options)
-    return calibrated_to_teacher(student, teachers[0], aside, options.precision) if aside else student
+    if not aside:
+        return fit(data, options)
+    student = fit(data, replace(options, precision=None))
+    return calibrated_to_teacher(student, teachers[0], aside, options.precision)
 
 
 def _from_teacher(data: TrainingData, options: TrainOptions, base: Tagger | None) -> Tagger:
