@@ -29,7 +29,11 @@ _REACH = 7
 def namesake_probabilities(
     tokens: Tokens, candidates: Candidates, added: AddedMatches, kinds: Callable[[int], Floats], score: Score
 ) -> Floats:
-    """For each match. `kinds(label)` is the share of each of the model's labels among that list's names."""
+    """For each match, the probability that it is a namesake. Only a single capitalised word can be.
+
+    `kinds(label)` is the share of each of the model's labels among that list's names. A kind counts against a
+    match in full if its share is under a quarter, and less and less up to a half.
+    """
     probabilities = np.zeros(len(added.starts), np.float32)
     words = np.flatnonzero((added.ends - added.starts == 1) & (tokens.cases[added.starts] == TITLE))
     if not len(words):

@@ -83,13 +83,11 @@ class NewLabelWeigher:
         )
         rows = np.arange(len(features))
         even = Candidates(added.spans(), np.full((len(rows), 1), 0.5, np.float32))
-        fits = adjust(Evidence(even, rows, 0 * rows, features), Adjuster(*self.weights[1:])).probabilities[
-            :, 0
-        ]
+        adjusted = adjust(Evidence(even, rows, 0 * rows, features), Adjuster(*self.weights[1:]))
         is_namesake = namesake_probabilities(
             tokens, candidates, added, lambda label: profile_of_label(label).labels, self.score
         )
-        return fits * (1 - is_namesake)
+        return adjusted.probabilities[:, 0] * (1 - is_namesake)
 
 
 def new_label_weights_in(arrays: Mapping[str, Array]) -> NewLabelWeights | None:

@@ -1,6 +1,6 @@
 """Making the matrix products of an exported graph run in 8-bit integers.
 
-Every scale is fixed here, and sums of integers are exact. So a result depends neither on its batch nor on
+Every scale is fixed here, and sums of integers are exact. So a product depends neither on its batch nor on
 the processor's instructions.
 """
 

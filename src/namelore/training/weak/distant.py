@@ -1,4 +1,8 @@
-"""Distant supervision: labelling raw text from lists alone, though they have wrong entries and lack names."""
+"""Distant supervision: labelling raw text from lists alone, though they have wrong entries and lack names.
+
+A span's *fit* is the probability that the bundled model gives it as a match of a label's list. An *unknown*
+word is left out of the loss, so it is taught neither as a name nor as none.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,13 +22,13 @@ from namelore.training.weak.repeats import SameStrings, short_forms_of, uses_of
 from namelore.training.weak.similar_words import name_chances
 
 JOINS, MAY_JOIN, MAY_BE_NAME = 0.45, 0.1, 0.06
-"""Of an unlisted word's probability of being a name word. From the first it extends a match beside it, from
-the second it makes that match's edge unknown, and from the third it is unknown itself.
+"""Thresholds on the probability that an unlisted word is part of a name. Above the first it extends a match
+beside it, above the second that match is unknown, and above the third the word itself is unknown.
 """
 _NEGATIVE_POWER = 10
 """A less likely word is taught as no name with the probability that it is none, to this power."""
 _RARE = 3
-"""Of words with no more uses, some are taught as no name even so, or context would count for nothing."""
+"""Some words with so few uses are taught as no name regardless, or every rare word would seem a name."""
 _JUNK = 0.1
 """The matches of an entry whose mean fit is below this are no names."""
 _LOOKUP_MARGIN = 0.3
@@ -34,8 +38,8 @@ _LEAST_MATCH = 0.4
 _VARIED = 100
 """A label with fewer entries in use may be a closed set, such as units. Its matches are not extended."""
 _LONGER, _FURTHER, _DOUBTFUL = 0.6, 0.7, 0.25
-"""By the model without lists: from the first a longer name takes the place of a match, from the second an
-unlisted name is taught, and from the third it is unknown.
+"""Thresholds on the probability by the model without lists. Above the first a longer name takes the place of
+a match, above the second an unlisted name is taught, and above the third it is unknown.
 """
 _FITS, _MAY_FIT, _FITS_CLOSED_SET = 0.8, 0.7, 0.98
 """The fit that an unlisted name needs to be taught, and to be unknown. In a closed set both need the last."""

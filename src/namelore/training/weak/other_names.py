@@ -19,11 +19,12 @@ from namelore.training.weak.silver import outside
 
 _PROPER_NAMES = ("PER", "ORG", "LOC")
 _ENOUGH = 30
-"""Text in which the bundled model finds so many unlabelled names of one of those kinds needs no more."""
+"""If the bundled model finds so many unlabelled names of one of those kinds, the text needs no more."""
 _AKIN = 0.2
-"""If that model gives one label to this share of a new label's names, its other names may be such too."""
+"""If that model takes this share of a label's names for one kind, any name of that kind may have the label.
+"""
 _MOST_CHARACTERS, _FEWEST_CHARACTERS = 300_000, 3_000
-"""Of the training text to look at, and of general sentences to add."""
+"""The most training text to look at, and the fewest general sentences to add if there are enough."""
 
 
 def other_names(documents: Sequence[Document], seed: int) -> list[Document]:

@@ -38,6 +38,8 @@ class Proposals(NamedTuple):
 
 
 class Proposer:
+    """Makes the `Proposals` of some texts."""
+
     def __init__(self, lookup: Tagger, labels: Sequence[str]) -> None:
         """`lookup` has the lists, of which none is `always`. Proposals have places in `labels`."""
         self._lookup, self._labels = lookup.with_options(match="variants"), [*map(str.casefold, labels)]
