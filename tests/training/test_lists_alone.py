@@ -82,3 +82,21 @@ def test_raw_text_without_a_listed_name_is_refused(text, tmp_path):
     (tmp_path / "skills.txt").write_text("Kotlin")
     with pytest.raises(NameloreError, match="No listed name occurs in the raw text"):
         namelore.train(raw=[Document(text)], names=f"SKILL={tmp_path / 'skills.txt'}")
+
+
+def test_going_on_from_the_bundled_model_keeps_the_labels_that_the_raw_text_lacks(tmp_path):
+    skills = ["Python", "Kubernetes", "Terraform", "Kotlin", "Docker", "Django"]
+    frames = [
+        "You have worked with {} for years.",
+        "Experience with {} is a plus.",
+        "Our team uses {} daily.",
+    ]
+    (tmp_path / "skills.txt").write_text("\n".join(skills))
+    raw = [Document(frame.format(skill)) for frame in frames for skill in skills]
+    tagger = namelore.train(raw=raw, names=f"SKILL={tmp_path / 'skills.txt'}", start="english")
+    found = tagger.tag("Anna Weber moved to Nairobi, where she uses Kotlin.").entities
+    assert [(e.text, e.label) for e in found] == [
+        ("Anna Weber", "PER"),
+        ("Nairobi", "LOC"),
+        ("Kotlin", "SKILL"),
+    ]

@@ -23,6 +23,7 @@ from namelore.training.vectors import learn_vectors
 from namelore.training.weak import silver
 from namelore.training.weak.distant import ListLabeller
 from namelore.training.weak.mining import with_mined
+from namelore.training.weak.rehearsal import rehearsal
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +97,9 @@ def _self_trained(data: TrainingData, options: TrainOptions, texts: Sequence[str
 
 
 def _from_teacher(data: TrainingData, options: TrainOptions, base: Tagger | None) -> Tagger:
-    if data.train and _labels_in(data.train) - _labels_in(data.silver):
+    if not data.train:
+        return _from_silver(data, options, base)
+    if _labels_in(data.train) - _labels_in(data.silver):
         log.info("The teacher lacks some labels, so a model of the labelled text marks those")
         base = fit(replace(data, silver=()), interim(options))
     return fit(replace(data, silver=silver.completed(base, data.silver)) if base else data, options)
@@ -113,7 +116,16 @@ def _from_lists(
     )
     log.info("Learning from the matches that this confirms, and from the names that it finds")
     labelled = labeller.with_findings(without_lists)
-    return fit(replace(data, silver=silver.completed(base, labelled) if base else labelled), options)
+    return _from_silver(replace(data, silver=labelled), options, base)
+
+
+def _from_silver(data: TrainingData, options: TrainOptions, base: Tagger | None) -> Tagger:
+    """With no labelled text. The labels of `base` are marked in the silver text, and rehearsed if rare."""
+    if not base:
+        return fit(data, options)
+    completed = silver.completed(base, data.silver)
+    rehearsed = rehearsal(base, completed, options.seed)
+    return fit(replace(data, silver=[*completed, *rehearsed]), replace(options, rehearses=bool(rehearsed)))
 
 
 def _labels_in(documents: Sequence[Document]) -> set[str]:
