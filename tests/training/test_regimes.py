@@ -323,3 +323,9 @@ def test_after_self_training_only_the_precision_of_the_saved_threshold_is_report
     namelore.train(clinic(0).notes(300), raw=texts, arch="crf", precision=0.9, config=config)
     said = [message for message in caplog.messages if "precision" in message]
     assert len(said) == 1 and "give --dev to measure it" in said[0]
+
+
+def test_general_sentences_leave_a_kind_unknown_if_a_label_is_named_after_it():
+    labelled = [Document("Ask Maria Jones.", [Entity(4, 15, "Maria Jones", "Organisation")])] * 300
+    unknown = {each.text[e.start : e.end] for each in other_names(labelled, 0) for e in each.entities}
+    assert "Accenture" in unknown and "Denver" not in unknown

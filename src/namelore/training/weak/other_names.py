@@ -43,6 +43,7 @@ def other_names(documents: Sequence[Document], seed: int) -> list[Document]:
                 mentions[entity.label] += 1
                 taken_for[entity.label, label_ending_at.get(entity.end, "")] += 1
     akin = {kind for (label, kind), count in taken_for.items() if count >= _AKIN * mentions[label]}
+    akin |= {kind for kind in _PROPER_NAMES for label in mentions if label.upper().startswith(kind)}
     lacking = {kind for kind in _PROPER_NAMES if unlabelled[kind] < _ENOUGH} - akin
 
     sentences = [
