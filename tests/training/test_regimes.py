@@ -298,7 +298,7 @@ def test_general_sentences_never_teach_that_names_like_the_labelled_ones_are_non
     added = other_names(labelled * 60, 0)
     unknown = {each.text[e.start : e.end] for each in added for e in each.entities}
     assert {e.label for each in added for e in each.entities} == {""}
-    assert {"Denver", "Berlin"} <= unknown and unknown.isdisjoint({"Accenture", "Olaf Scholz"})
+    assert {"Denver", "Berlin"} <= unknown and unknown.isdisjoint({"Microsoft", "Olaf", "Olaf Scholz"})
     assert any("Olaf Scholz" in each.text for each in added)
 
 
