@@ -4,7 +4,6 @@ Where the training text has hardly any names but the labelled ones, nothing else
 drugs would call every company and city a drug.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from random import Random
@@ -15,7 +14,7 @@ from namelore.models.bundled import bundled_model
 from namelore.pipeline.decode import DecodeOptions
 from namelore.pipeline.tagger import Tagger
 from namelore.training.gold import UNSURE
-from namelore.training.weak.rehearsal import general_sentences
+from namelore.training.weak.general_text import general_sentences
 from namelore.training.weak.silver import outside
 
 _PROPER_NAMES = ("PER", "ORG", "LOC")
@@ -24,7 +23,6 @@ _ENOUGH = 30
 _AKIN = 0.2
 """If that model takes this share of a label's names for one kind, any name of that kind may have the label.
 """
-_SURE = 0.8
 _MOST_CHARACTERS, _FEWEST_CHARACTERS = 300_000, 3_000
 """The most training text to look at, and the fewest general sentences to add if there are enough."""
 
@@ -48,21 +46,12 @@ def other_names(documents: Sequence[Document], seed: int) -> list[Document]:
     akin |= {kind for kind in _PROPER_NAMES for label in mentions if label.upper().startswith(kind)}
     lacking = {kind for kind in _PROPER_NAMES if unlabelled[kind] < _ENOUGH} - akin
 
-    sentences = [
-        each for each in bundled.pipe(general_sentences()) if lacking & {e.label for e in each.entities}
-    ]
+    sentences = [each for each in general_sentences() if lacking & {e.label for e in each.entities}]
     sentences = _up_to(sentences, max(sum(len(each.text) for each in chosen), _FEWEST_CHARACTERS), seed)
-    return [Document(each.text, _unknown(each, akin)) for each in sentences]
-
-
-def _unknown(tagged: Document, akin: set[str]) -> list[Entity]:
-    """The entities of an akin kind, and if one is a proper name, those that the model may have mistaken."""
-    unknown = [entity for entity in tagged.entities if entity.label in akin]
-    if akin.intersection(_PROPER_NAMES):
-        sure = Document(tagged.text, [entity for entity in tagged.entities if (entity.score or 0) >= _SURE])
-        words = (found for found in re.finditer(r"\w+", tagged.text) if found[0][0].isupper())
-        unknown += outside(sure, [Entity(*found.span(), found[0], UNSURE) for found in words])
-    return [Entity(entity.start, entity.end, "", UNSURE) for entity in unknown]
+    return [
+        Document(each.text, [Entity(e.start, e.end, "", UNSURE) for e in each.entities if e.label in akin])
+        for each in sentences
+    ]
 
 
 def _up_to(documents: Sequence[Document], characters: int, seed: int) -> list[Document]:

@@ -1,7 +1,6 @@
 """Text on which a model's old labels are rehearsed, while it learns from text that has none of them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -9,15 +8,11 @@ import numpy as np
 from namelore.core.document import Document
 from namelore.pipeline.tagger import Tagger
 from namelore.training.weak import silver
+from namelore.training.weak.general_text import general_sentences
 
 _LISTED_NAMES = 600
 _FEWEST = 30
 """A label with this many entities in the new text needs no rehearsal."""
-
-
-def general_sentences() -> list[str]:
-    """Model-written, with people, organisations and places, in several languages."""
-    return Path(__file__).with_name("general_text.txt").read_text(encoding="utf-8").splitlines()
 
 
 def rehearsal(base: Tagger, documents: Sequence[Document], seed: int) -> list[Document]:
@@ -26,7 +21,7 @@ def rehearsal(base: Tagger, documents: Sequence[Document], seed: int) -> list[Do
     rare = {label.casefold() for label in base.channels.shown if labels.count(label.casefold()) < _FEWEST}
     if not rare:
         return []
-    random, sentences = Random(seed), general_sentences()
+    random, sentences = Random(seed), [each.text for each in general_sentences()]
     names: list[str] = []
     for index in base.names.indexes():
         own = [n for n, source in enumerate(index.sources) if source.label.casefold() in rare]
