@@ -15,6 +15,7 @@ from namelore.pipeline.match import ListMatches
 from namelore.pipeline.policies import ListPolicies
 from namelore.rescoring.added_names import AddedMatches, added_matches
 from namelore.rescoring.list_profile import SAMPLE, Profile
+from namelore.rescoring.namesakes import namesake_probabilities
 from namelore.rescoring.new_labels import NewLabelWeigher
 from namelore.text.tokens import LOWER, Tokens
 
@@ -70,7 +71,9 @@ def score(
     else:
         weigher, candidates = bundled_weigher(), score_spans(model, tokens, opens_sentence, listed)
         found = weigher.score(tokens, opens_sentence, new.spans())
-    probabilities = weigher.probabilities(tokens, opens_sentence, found, new, profiles_of(policies, weigher))
+    profile = profiles_of(policies, weigher)
+    is_namesake = namesake_probabilities(tokens, found, new, lambda own: profile(own).labels, weigher.score)
+    probabilities = weigher.fits(tokens, opens_sentence, found, new, profile) * (1 - is_namesake)
     own = np.flatnonzero(policies.checks_words[matches.sources])
     codes = span_codes(matches.starts[own], matches.ends[own]) * len(policies.labels)
     rows = np.unique(codes + policies.new_label[matches.sources[own]], return_inverse=True)[1]

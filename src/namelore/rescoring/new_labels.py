@@ -32,7 +32,7 @@ from namelore.rescoring.list_profile import (
     similarities,
     word_vectors,
 )
-from namelore.rescoring.namesakes import Score, namesake_probabilities
+from namelore.rescoring.namesakes import Score
 from namelore.text.tokens import CASELESS, GLUED, LOWER, PARAGRAPH, TITLE, Tokens, run_keys, tokenise
 
 PREFIX = "new_labels."
@@ -69,7 +69,7 @@ class NewLabelWeigher:
         alone = self.score(names, names.gaps == PARAGRAPH, whole).of_spans(whole)
         return profile_of(names, alone, sample.size, self.knowledge)
 
-    def probabilities(
+    def fits(
         self,
         tokens: Tokens,
         opens_sentence: Flags,
@@ -77,17 +77,16 @@ class NewLabelWeigher:
         added: AddedMatches,
         profile_of_label: Callable[[int], Profile],
     ) -> Floats:
-        """That each match is a name of its label, if no longer match around it is. See `describe_matches`."""
+        """The probability that each match is a name of its label, if no longer match around it is, and unless
+        it is a namesake (see `namesakes.py`). The arguments are those of `describe_matches`.
+        """
         features = describe_matches(
             tokens, opens_sentence, candidates, added, profile_of_label, self.knowledge
         )
         rows = np.arange(len(features))
         even = Candidates(added.spans(), np.full((len(rows), 1), 0.5, np.float32))
         adjusted = adjust(Evidence(even, rows, 0 * rows, features), Adjuster(*self.weights[1:]))
-        is_namesake = namesake_probabilities(
-            tokens, candidates, added, lambda label: profile_of_label(label).labels, self.score
-        )
-        return adjusted.probabilities[:, 0] * (1 - is_namesake)
+        return adjusted.probabilities[:, 0]
 
 
 def new_label_weights_in(arrays: Mapping[str, Array]) -> NewLabelWeights | None:

@@ -93,7 +93,7 @@ class Proposer:
         if len(codes):
             weigher = bundled_weigher()
             scored = weigher.score(tokens, opens_sentence, new.spans())
-            fit = weigher.probabilities(tokens, opens_sentence, scored, new, profiles_of(policies, weigher))
+            fit = weigher.fits(tokens, opens_sentence, scored, new, profiles_of(policies, weigher))
         is_listed, is_looked_up = firsts < len(matches.starts), np.isin(codes, coded(lookup.spans))
         labels = self._place_of[new.labels]
         return Proposals(new.starts, new.ends, labels, is_listed, is_looked_up, fit, probabilities)
