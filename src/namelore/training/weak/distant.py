@@ -4,11 +4,11 @@ A span's *fit* is the probability that the bundled model gives it as a match of 
 word is left out of the loss, so it is taught neither as a name nor as none.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from namelore.core.document import Document, Entity
+from namelore.core.document import Document
 from namelore.core.errors import NameloreError
 from namelore.core.kernels import Flags, Floats, Ints, offsets_of, ranges
 from namelore.decode.spans import Spans, join_spans, select
@@ -19,6 +19,7 @@ from namelore.text.tokens import SPACE, Tokens, tokenise
 from namelore.training.gold import UNKNOWN_SHARE, UNSURE
 from namelore.training.weak.proposals import Proposals, Proposer
 from namelore.training.weak.repeats import SameStrings, short_forms_of, uses_of
+from namelore.training.weak.silver import entities_of
 from namelore.training.weak.similar_words import name_chances
 
 JOINS, MAY_JOIN, MAY_BE_NAME = 0.45, 0.1, 0.06
@@ -105,8 +106,10 @@ class ListLabeller:
 
     def _documents(self, names: Spans, is_unknown: Flags) -> list[Document]:
         tokens, unknown = self._tokens, np.flatnonzero(is_unknown)
-        marked = _entities(tokens, names.starts, names.ends, [self._labels[label] for label in names.labels])
-        unsure = _entities(tokens, unknown, unknown + 1, [UNSURE] * len(unknown))
+        marked = entities_of(
+            tokens, names.starts, names.ends, [self._labels[label] for label in names.labels]
+        )
+        unsure = entities_of(tokens, unknown, unknown + 1, [UNSURE] * len(unknown))
         return [Document(text, a + b) for text, a, b in zip(self._texts, marked, unsure, strict=True)]
 
 
@@ -175,13 +178,3 @@ def _with_sure_edges(tokens: Tokens, names: Spans, chances: Floats) -> Spans:
         left, right = goes_on(starts, ends, JOINS)
         starts, ends = starts - left, ends + right
     return names._replace(starts=starts, ends=ends).take(~np.logical_or(*goes_on(starts, ends, MAY_JOIN)))
-
-
-def _entities(tokens: Tokens, starts: Ints, ends: Ints, labels: Sequence[str]) -> Iterator[list[Entity]]:
-    """Each text's, from spans of tokens that are in order of text."""
-    texts = tokens.text_firsts.searchsorted(starts, "right") - 1
-    bases = tokens.text_starts[texts]
-    firsts, beyonds = (tokens.starts[starts] - bases).tolist(), (tokens.ends[ends - 1] - bases).tolist()
-    entities = list(map(Entity, firsts, beyonds, [""] * len(labels), labels))
-    bounds = texts.searchsorted(np.arange(len(tokens.text_firsts))).tolist()
-    return map(entities.__getitem__, map(slice, bounds, bounds[1:]))

@@ -24,6 +24,7 @@ from namelore.training.weak import silver
 from namelore.training.weak.distant import ListLabeller
 from namelore.training.weak.mining import with_mined
 from namelore.training.weak.rehearsal import rehearsal
+from namelore.training.weak.repeats import with_short_forms
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ def _self_trained(data: TrainingData, options: TrainOptions, texts: Sequence[str
         log.info("Self-training, round %d of %d", number + 1, rounds)
         # Each model has its own seed, so that it does not just make its teacher's mistakes again.
         teachers.append(fit(data, replace(interim(options), seed=options.seed + rounds - number)))
-        data = replace(data, silver=silver.by_model(teachers[-1], texts))
+        data = replace(data, silver=with_short_forms(silver.by_model(teachers[-1], texts), data.labels))
     if not aside:
         return fit(data, options)
     student = fit(data, replace(options, precision=None))

@@ -1,12 +1,18 @@
 """What the other uses of a string, anywhere in some raw text, say about it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from namelore.core.document import Document
 from namelore.core.kernels import Array, Ints
 from namelore.decode.spans import Spans, join_spans
+from namelore.pipeline.decode import settle_overlaps
 from namelore.text.definitions import find_definitions
-from namelore.text.tokens import Tokens, run_keys
+from namelore.text.tokens import Tokens, run_keys, tokenise
+from namelore.training.gold import UNSURE, align
 from namelore.training.weak.proposals import Proposals
+from namelore.training.weak.silver import entities_of, outside
 
 
 class SameStrings:
@@ -39,6 +45,20 @@ def uses_of(tokens: Tokens, spans: Spans) -> Ints:
         _, runs, counts = np.unique(_runs(tokens.keys, length), return_inverse=True, return_counts=True)
         uses[lengths == length] = counts[runs[spans.starts[lengths == length]]]
     return uses
+
+
+def with_short_forms(documents: Sequence[Document], labels: Sequence[str]) -> list[Document]:
+    """The documents, with the `short_forms_of` their entities wherever those touch no other."""
+    tokens = tokenise([document.text for document in documents])
+    names = align(documents, tokens, labels, range(0), range(0)).spans
+    uses = settle_overlaps(short_forms_of(tokens, names), "flat")
+    completed = []
+    for document, own in zip(
+        documents, entities_of(tokens, uses.starts, uses.ends, [labels[n] for n in uses.labels]), strict=True
+    ):
+        sure = Document(document.text, [entity for entity in document.entities if entity.label != UNSURE])
+        completed.append(Document(document.text, document.entities + outside(sure, own)))
+    return completed
 
 
 def short_forms_of(tokens: Tokens, names: Spans) -> Spans:

@@ -1,12 +1,14 @@
 """Raw text labelled by a model, for another model to learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from namelore.core.document import Document, Entity
+from namelore.core.kernels import Ints
 from namelore.core.progress import counted
 from namelore.pipeline.tagger import Tagger
+from namelore.text.tokens import Tokens
 from namelore.training.gold import UNSURE
 
 DOUBT, CONFIDENT = 0.2, 0.7
@@ -63,3 +65,13 @@ def outside(document: Document, entities: list[Entity]) -> list[Entity]:
     for own in document.entities:
         taken[own.start : own.end] = True
     return [entity for entity in entities if not taken[entity.start : entity.end].any()]
+
+
+def entities_of(tokens: Tokens, starts: Ints, ends: Ints, labels: Sequence[str]) -> Iterator[list[Entity]]:
+    """Each text's entities, from spans of tokens that are in order of text."""
+    texts = tokens.text_firsts.searchsorted(starts, "right") - 1
+    bases = tokens.text_starts[texts]
+    firsts, beyonds = (tokens.starts[starts] - bases).tolist(), (tokens.ends[ends - 1] - bases).tolist()
+    entities = list(map(Entity, firsts, beyonds, [""] * len(labels), labels))
+    bounds = texts.searchsorted(np.arange(len(tokens.text_firsts))).tolist()
+    return map(entities.__getitem__, map(slice, bounds, bounds[1:]))
