@@ -75,16 +75,22 @@ def main(data, work):
         f"{len(entries):,} names: built from files in {seconds:.1f} s and {memory:.0f} MB; the automaton from memory in {peer_seconds:.1f} s"
     )
     namelore.load("lookup", index).tag("warm up (WU)")
-    tagger, opening = timed(lambda: namelore.load("lookup", index, overlap="all", workers=1))
+    _, opening = timed(lambda: namelore.load("lookup", index, overlap="all", workers=1))
     print(f"  {index.stat().st_size / 1e6:.1f} MB on disk, opens in {1000 * opening:.0f} ms")
 
     texts = [document.text for document in namelore.read_documents(data / "raw" / "english.jsonl.gz")]
     words = sum(len(text.split()) for text in texts)
-    own, own_seconds = timed(lambda: sum(len(document.entities) for document in tagger.pipe(texts)))
-    other, other_seconds = timed(lambda: sum(len(peer_matches(automaton, labels, text)) for text in texts))
-    print(
-        f"  {words / own_seconds:,.0f} words/s ({own:,} matches); ahocorasick-rs {words / other_seconds:,.0f} ({other:,}): {other_seconds / own_seconds:.1f} times"
-    )
+
+    def run():
+        fresh = namelore.load("lookup", index, overlap="all", workers=1)
+        own, ours = timed(lambda: sum(len(document.entities) for document in fresh.pipe(texts)))
+        other, theirs = timed(lambda: sum(len(peer_matches(automaton, labels, text)) for text in texts))
+        return words / ours, own, words / theirs, other, theirs / ours
+
+    *columns, ratios = zip(*(run() for _ in range(5)), strict=True)
+    speed, matches, peer_speed, peer_matched = (corpora.spread(column, ",.0f") for column in columns)
+    print(f"  {speed} words/s, {matches} matches; ahocorasick-rs {peer_speed}, {peer_matched}")
+    print(f"  {corpora.spread(ratios)} times its speed")
 
     with (work / "ten-million.txt").open("w", encoding="utf-8") as stream:
         for copy in range(10):

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import namelore
-from namelore import Document, NameloreError
+from namelore import Document, Entity, NameloreError
 from namelore.decode.spans import Spans
 from namelore.text.tokens import tokenise
-from namelore.training.weak.repeats import short_forms_of, uses_of
+from namelore.training.weak.repeats import short_forms_of, uses_of, with_short_forms
 
 SHORT = {"schedule": {"epochs": 8}}
 
@@ -40,6 +40,20 @@ def test_an_abbreviation_that_one_record_defines_is_a_name_in_the_others():
     uses = short_forms_of(tokens, spans_of(tokens, disease="kidney injury", drug="valproic acid"))
     found = Counter(zip(tokens.spell(uses.starts, uses.ends), uses.labels.tolist(), strict=True))
     assert found == {("AKI", 0): 2, ("VPA", 1): 2}
+
+
+def test_a_short_form_fills_in_for_a_doubtful_entity_but_not_for_a_sure_one():
+    documents = [
+        Document("We gave valproic acid (VPA).", [Entity(8, 21, "", "DRUG")]),
+        Document("VPA helped.", [Entity(0, 3, "", "")]),
+        Document("VPA toxicity is rare.", [Entity(0, 12, "", "DISEASE")]),
+    ]
+    completed = with_short_forms(documents, ["DISEASE", "DRUG"])
+    assert [[(d.text[e.start : e.end], e.label) for e in d.entities if e.label] for d in completed] == [
+        [("valproic acid", "DRUG"), ("VPA", "DRUG")],
+        [("VPA", "DRUG")],
+        [("VPA toxicity", "DISEASE")],
+    ]
 
 
 def test_an_abbreviation_that_is_mostly_defined_as_something_else_is_no_name():
