@@ -16,13 +16,13 @@ _ONE_USE = 1 << 20
 """A slot has a form, and then its word's number plus this for each use."""
 
 
-class WordTable(Protocol):
+class VectorTable(Protocol):
     """Room for the vectors of CAPACITY words, by their numbers. An array will do."""
 
     def __setitem__(self, words: Ints, vectors: Floats, /) -> None: ...
 
 
-Table = TypeVar("Table", bound=WordTable)
+Table = TypeVar("Table", bound=VectorTable)
 
 
 @kernel

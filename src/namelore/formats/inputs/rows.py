@@ -20,7 +20,8 @@ HEADER_WITHIN = 30
 
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 _TAB_CELL = re.compile(rf"(?:({_QUOTED})|([^\t]*))(?:\t|\Z)")
-_LEFT_OPEN = re.compile(rf'(?:(?:{_QUOTED}|(?!")[^\t]*)\t)*+"(?:[^"]|"")*+')
+# Atomic groups, since Python 3.11.2 gets a possessive repeat of a group wrong.
+_LEFT_OPEN = re.compile(rf'(?>(?:(?:{_QUOTED}|(?!")[^\t]*)\t)*)"(?>[^"]*(?:""[^"]*)*)')
 _HINT = re.compile(r'"?sep=([,;|])"?\s*')  # Excel's way to name the delimiter.
 _LONGEST_CELL = 100_000  # In lines.
 

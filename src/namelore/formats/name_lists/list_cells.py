@@ -11,7 +11,7 @@ from namelore.formats.name_lists.list_columns import header_words
 
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,\s'])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
-_LITERAL = re.compile(r"""\[\s*(?:(?:"[^"]*"|'[^']*'|\d+)\s*,?\s*)*+\]""")
+_LITERAL = re.compile(r"""\[\s*(?>(?:(?:"[^"]*"|'[^']*'|\d+)\s*,?\s*)*)\]""")
 _SEVERAL_CODES = re.compile(r"[A-Za-z_:-]*\d+(?:\s*[|;]\s*[A-Za-z_:-]*\d+)+")
 _SEPARATORS = {"|": r"\|", ";": r";(?![^()]*\))"}  # The semicolon in t(9;22) parts nothing.
 
