@@ -65,7 +65,9 @@ def test_a_visit(page, serve, model, names):
     page.locator("#edits button").first.click()
 
     page.get_by_role("slider", name="Threshold").fill("1")
-    expect(found).to_have_text(["Bank of Avalon", "Avalon"])
+    expect(found).to_have_count(0)
+    page.get_by_role("slider", name="Threshold").fill("0.5")
+    expect(found).to_have_text(["Mira", "Bank of Avalon", "Avalon"])
 
     page.fill("#text", PERSIAN)
     expect(found).to_have_text(["تهران"])

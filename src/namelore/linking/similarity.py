@@ -243,7 +243,7 @@ def _describe(
                 if not strength:  # A word that is known in its own right is less likely a misspelling.
                     own[PAIRS + 1] = max(own[PAIRS + 1], min(edits, 6) / 3)
                     own[PAIRS + 2] = max(own[PAIRS + 2], min(ending, 6) / 3)
-                    own[PAIRS + 3] = max(own[PAIRS + 3], words[word, LEVEL] > 0)
+                    own[PAIRS + 3] = max(own[PAIRS + 3], 1.0 * (words[word, LEVEL] > 0))
                     own[PAIRS + 4] = max(own[PAIRS + 4], usual[word])
         _describe_side(own, STRING, strings, words, count, weights, likeness)
         _describe_side(own, NAME, names, others, size, other_weights, other_likeness)
@@ -265,7 +265,7 @@ def _describe(
         own[PAIRS + 5], own[PAIRS + 6] = in_order / max(paired, 1), middle / max(paired, 1)
         for word in range(count):
             if not likeness[word]:
-                own[KIND + 5] = max(own[KIND + 5], words[word, FLAGS] & LEGAL > 0)
+                own[KIND + 5] = max(own[KIND + 5], 1.0 * (words[word, FLAGS] & LEGAL > 0))
                 for swap in range(
                     swaps[word], min(swaps[word] + 5, len(swap_keys)) if swaps[word] >= 0 else -1
                 ):

@@ -286,7 +286,7 @@ def _describe_rivals(pairs: Pairs, weights: Array, trained: Array, list_size: fl
                         max(matched, features[other, NAME + 8] * features[other, NAME + 1]),
                     )
                     equals += features[other, STRING + 1] >= features[pair, STRING + 1] - 0.02
-                exact = max(exact, flags[other] & (WHOLE | cs.VARIANT) == WHOLE)
+                exact = max(exact, 1.0 * (flags[other] & (WHOLE | cs.VARIANT) == WHOLE))
             own = features[pair]
             own[ENTRY + 4] = trained[pair]
             own[WEIGHT] = np.log(weights[pair] / heaviest + 1e-5) / 5 if heaviest else 0
