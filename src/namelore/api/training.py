@@ -33,7 +33,7 @@ from namelore.training.ranker import train_ranker
 from namelore.training.raw import distinct_texts, sample
 from namelore.training.weak import regimes, silver, teacher_cache
 from namelore.training.weak.chat.teacher import THRESHOLD, chat_teacher
-from namelore.training.weak.rehearsal import rehearsal
+from namelore.training.weak.rehearsal import with_old_labels
 
 log = logging.getLogger(__name__)
 
@@ -119,9 +119,8 @@ def train(
     if teacher:
         _check_teacher_agrees(by_teacher, labels)
     if base:
-        labelled = silver.completed(base, labelled)
-        rehearsed = rehearsal(base, labelled, seed) if labelled else []
-        labelled, train_options = labelled + rehearsed, replace(train_options, rehearses=bool(rehearsed))
+        if labelled:
+            labelled, train_options = with_old_labels(base, labelled, train_options)
         indexes = [*_lists_of(base), *indexes]
     training_data = TrainingData(
         labels,

@@ -22,6 +22,9 @@ class Spans(NamedTuple):
     def take(self, which: Ints | Flags | slice) -> "Spans":
         return Spans(self.starts[which], self.ends[which], self.labels[which], self.scores[which])
 
+    def likeliest_first(self) -> "Spans":
+        return self.take(np.argsort(-self.scores, kind="stable"))
+
 
 def span_codes(starts: Ints, ends: Ints) -> Ints:
     """One number for each span, rising with start and then with end. No span has a million tokens."""

@@ -77,8 +77,9 @@ class NewLabelWeigher:
         added: AddedMatches,
         profile_of_label: Callable[[int], Profile],
     ) -> Floats:
-        """The probability that each match is a name of its label, if no longer match around it is, and unless
-        it is a namesake (see `namesakes.py`). The arguments are those of `describe_matches`.
+        """The probability that each match is a name of its label, with the arguments of `describe_matches`.
+
+        It leaves two things to the caller: a longer match around this one, and namesakes (`namesakes.py`).
         """
         features = describe_matches(
             tokens, opens_sentence, candidates, added, profile_of_label, self.knowledge

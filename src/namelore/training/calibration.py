@@ -97,18 +97,15 @@ def calibrated_to_teacher(
     tags as before, unless a `precision` is wanted: then it has that precision by the teacher's scores.
     """
     assert student.model
-    found = student.with_options(threshold=_LOWEST).predict(texts).spans
+    found = student.with_options(threshold=_LOWEST).predict(texts).spans.likeliest_first()
     if not len(found.starts):
         if precision:
             log.warning("The model finds too little in the raw text to estimate its precision")
         return student.with_options(threshold=precision or student.threshold)
-    found = found.take(np.argsort(-found.scores, kind="stable"))
     known = teacher.with_options(threshold=_LOWEST, overlap="all").predict(texts).spans
-    scores = dict(
-        zip(zip(*(column.tolist() for column in known[:3]), strict=True), known.scores, strict=True)
-    )
+    scores = {(start, end, label): score for start, end, label, score in zip(*known, strict=True)}
     right = np.array(
-        [scores.get(span, 0) for span in zip(*(column.tolist() for column in found[:3]), strict=True)]
+        [scores.get((start, end, label), 0) for start, end, label, _ in zip(*found, strict=True)]
     )
     change, data = _fit_calibration(found.scores, right), student.model.data
     hits, threshold = np.cumsum(right), np.array([student.threshold], np.float32)
@@ -146,8 +143,7 @@ def _outcomes(
         counts &= unknown[found.ends] == unknown[found.starts]
         if not dataset.holds_out:  # Dev text says nothing of a label that it never uses.
             counts &= np.isin(found.labels, dev_labels)
-        found = found.take(counts)
-        found = found.take(np.argsort(-found.scores, kind="stable"))
+        found = found.take(counts).likeliest_first()
         return found.scores, label_of(gold, found.starts, found.ends, -1) == found.labels
 
     return outcomes

@@ -90,7 +90,7 @@ class ListLabeller:
         longer = spans.take(is_new & (found >= _LONGER) & is_varied & _extends(tokens, spans, matches))
         fits, may_fit = (fit >= np.where(is_varied, own, _FITS_CLOSED_SET) for own in (_FITS, _MAY_FIT))
         further = spans.take(is_new & (found >= _FURTHER) & fits)
-        names = _flat(_likeliest_first(longer), matches, _likeliest_first(further))
+        names = _flat(longer.likeliest_first(), matches, further.likeliest_first())
         names = _flat(names, short_forms_of(tokens, names))
 
         doubtful = spans.take(~is_listed & (found >= _DOUBTFUL) & may_fit)
@@ -123,10 +123,6 @@ def _best_matches(proposals: Proposals, is_eligible: Flags) -> Flags:
 def _flat(*parts: Spans) -> Spans:
     """Where spans overlap, the one that is given first stays."""
     return settle_overlaps(join_spans(list(parts)), "flat")
-
-
-def _likeliest_first(spans: Spans) -> Spans:
-    return spans.take(np.argsort(-spans.scores, kind="stable"))
 
 
 def _covered(tokens: Tokens, spans: Spans) -> Flags:

@@ -23,7 +23,7 @@ from namelore.training.vectors import learn_vectors
 from namelore.training.weak import silver
 from namelore.training.weak.distant import ListLabeller
 from namelore.training.weak.mining import with_mined
-from namelore.training.weak.rehearsal import rehearsal
+from namelore.training.weak.rehearsal import with_old_labels
 from namelore.training.weak.repeats import with_short_forms
 
 log = logging.getLogger(__name__)
@@ -82,9 +82,9 @@ def train_model(
 
 def _self_trained(data: TrainingData, options: TrainOptions, texts: Sequence[str], rounds: int) -> Tagger:
     """Without dev text, some raw text is set aside to calibrate on."""
-    is_aside = not data.dev and len(texts) >= _ONE_ASIDE_IN
-    aside = texts[::_ONE_ASIDE_IN] if is_aside else []
-    texts = [text for number, text in enumerate(texts) if not is_aside or number % _ONE_ASIDE_IN]
+    aside = texts[::_ONE_ASIDE_IN] if not data.dev and len(texts) >= _ONE_ASIDE_IN else []
+    if aside:
+        texts = [text for number, text in enumerate(texts) if number % _ONE_ASIDE_IN]
     teachers = []
     for number in range(rounds):
         log.info("Self-training, round %d of %d", number + 1, rounds)
@@ -124,9 +124,8 @@ def _from_silver(data: TrainingData, options: TrainOptions, base: Tagger | None)
     """With no labelled text. The labels of `base` are marked in the silver text, and rehearsed if rare."""
     if not base:
         return fit(data, options)
-    completed = silver.completed(base, data.silver)
-    rehearsed = rehearsal(base, completed, options.seed)
-    return fit(replace(data, silver=[*completed, *rehearsed]), replace(options, rehearses=bool(rehearsed)))
+    documents, options = with_old_labels(base, data.silver, options)
+    return fit(replace(data, silver=documents), options)
 
 
 def _labels_in(documents: Sequence[Document]) -> set[str]:

@@ -1,12 +1,14 @@
 """Text on which a model's old labels are rehearsed, while it learns from text that has none of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 
 from namelore.core.document import Document
 from namelore.pipeline.tagger import Tagger
+from namelore.training.inputs import TrainOptions
 from namelore.training.weak import silver
 from namelore.training.weak.general_text import general_sentences
 
@@ -15,7 +17,16 @@ _FEWEST = 30
 """A label with this many entities in the new text needs no rehearsal."""
 
 
-def rehearsal(base: Tagger, documents: Sequence[Document], seed: int) -> list[Document]:
+def with_old_labels(
+    base: Tagger, documents: Sequence[Document], options: TrainOptions
+) -> tuple[list[Document], TrainOptions]:
+    """The documents with the labels of `base` marked, and rehearsed if rare, and the options to match."""
+    completed = silver.completed(base, documents)
+    rehearsed = _rehearsal(base, completed, options.seed)
+    return completed + rehearsed, replace(options, rehearses=bool(rehearsed))
+
+
+def _rehearsal(base: Tagger, documents: Sequence[Document], seed: int) -> list[Document]:
     """General sentences, and the same with names from the model's lists put in, as the model labels them."""
     labels = [entity.label.casefold() for document in documents for entity in document.entities]
     rare = {label.casefold() for label in base.channels.shown if labels.count(label.casefold()) < _FEWEST}
